@@ -1,0 +1,230 @@
+// Package markov computes expected totals in Markov chains, that is, it solves x = b + Px. It stays
+// accurate in chains that take very long to end, where iterating that equation does not.
+package markov
+
+import (
+	"context"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/scc"
+)
+
+const outside = -1
+
+// Chain is a Markov chain, built a state at a time. Reset prepares it for use and keeps its memory.
+type Chain struct {
+	// Spare is the number of bytes that Solve may use for elimination.
+	Spare int64
+
+	matrix
+	components scc.Finder
+	analysed   bool
+	place      []int32 // of each state in the component at hand, or outside
+
+	block      matrix
+	blockB     [][]float64
+	blockX     [][]float64
+	eliminator eliminator
+	iterator   iterator
+}
+
+// matrix holds the moves of each state to other states, and the probability that the chain ends there.
+type matrix struct {
+	first []uint32
+	next  []uint32
+	p     []float64
+	exit  []float64
+}
+
+func (m *matrix) reset(states int) {
+	m.first = append(slices.Grow(m.first[:0], states+1), 0)
+	m.next, m.p = slices.Grow(m.next[:0], states), slices.Grow(m.p[:0], states)
+	m.exit = slices.Grow(m.exit[:0], states)
+}
+
+// Move adds a move from the state being built to a different one.
+func (m *matrix) Move(to uint32, p float64) {
+	m.next, m.p = append(m.next, to), append(m.p, p)
+}
+
+// End completes the state being built. With the probabilities of its moves, exit sums to 1.
+func (m *matrix) End(exit float64) {
+	m.first, m.exit = append(m.first, uint32(len(m.next))), append(m.exit, exit)
+}
+
+func (m *matrix) row(s uint32) ([]uint32, []float64) {
+	from, to := m.first[s], m.first[s+1]
+	return m.next[from:to], m.p[from:to]
+}
+
+// Reset empties the chain and makes room for that many states.
+func (c *Chain) Reset(states int) {
+	c.reset(states)
+	c.analysed = false
+}
+
+func (c *Chain) analyse() {
+	if c.analysed {
+		return
+	}
+	c.analysed = true
+	c.components.Find(len(c.exit), func(s uint32) []uint32 { return c.next[c.first[s]:c.first[s+1]] })
+	for len(c.place) < len(c.exit) {
+		c.place = append(c.place, outside)
+	}
+}
+
+func (c *Chain) enter(states []uint32) {
+	for i, s := range states {
+		c.place[s] = int32(i)
+	}
+}
+
+func (c *Chain) leave(states []uint32) {
+	for _, s := range states {
+		c.place[s] = outside
+	}
+}
+
+// closed reports whether the chain stays for ever in the component that has been entered.
+func (c *Chain) closed(states []uint32) bool {
+	for _, s := range states {
+		if c.exit[s] > 0 {
+			return false
+		}
+		next, _ := c.row(s)
+		for _, t := range next {
+			if c.place[t] == outside {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Traps returns the sets of states in which the chain circles for ever.
+func (c *Chain) Traps() [][]uint32 {
+	c.analyse()
+	var traps [][]uint32
+	for states := range c.components.Components() {
+		c.enter(states)
+		if c.closed(states) {
+			traps = append(traps, slices.Clone(states))
+		}
+		c.leave(states)
+	}
+	return traps
+}
+
+// Solve sets each x[k] to the expected totals of the rewards b[k], counted until the chain ends or
+// enters a trap. On entry x holds a guess.
+func (c *Chain) Solve(ctx context.Context, x, b [][]float64) error {
+	c.analyse()
+	for states := range c.components.Components() {
+		if len(states) == 1 {
+			c.solveState(states[0], x, b)
+			continue
+		}
+		c.enter(states)
+		err := c.solveComponent(ctx, states, x, b)
+		c.leave(states)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Chain) solveState(s uint32, x, b [][]float64) {
+	next, p := c.row(s)
+	for k, values := range x {
+		total := 0.0
+		if len(next) > 0 || c.exit[s] > 0 {
+			total = b[k][s]
+		}
+		for i, t := range next {
+			total += float64(p[i] * values[t])
+		}
+		values[s] = total
+	}
+}
+
+func (c *Chain) solveComponent(ctx context.Context, states []uint32, x, b [][]float64) error {
+	if c.closed(states) {
+		for _, values := range x {
+			for _, s := range states {
+				values[s] = 0
+			}
+		}
+		return nil
+	}
+	c.isolate(states, x, b)
+	if err := c.solveBlock(ctx); err != nil {
+		return err
+	}
+	for k, values := range x {
+		for i, s := range states {
+			values[s] = c.blockX[k][i]
+		}
+	}
+	return nil
+}
+
+// isolate copies a component into block, with the totals of the states beyond it folded into blockB.
+func (c *Chain) isolate(states []uint32, x, b [][]float64) {
+	c.block.reset(len(states))
+	c.blockB, c.blockX = resize(c.blockB, len(x)), resize(c.blockX, len(x))
+	for k := range x {
+		c.blockB[k], c.blockX[k] = resize(c.blockB[k], len(states)), resize(c.blockX[k], len(states))
+		for i, s := range states {
+			c.blockB[k][i], c.blockX[k][i] = b[k][s], x[k][s]
+		}
+	}
+	for i, s := range states {
+		exit := c.exit[s]
+		next, p := c.row(s)
+		for j, t := range next {
+			if c.place[t] != outside {
+				c.block.Move(uint32(c.place[t]), p[j])
+				continue
+			}
+			exit += p[j]
+			for k := range x {
+				c.blockB[k][i] += float64(p[j] * x[k][t])
+			}
+		}
+		c.block.End(exit)
+	}
+}
+
+// solveBlock gives elimination and iteration turns of growing length. Narrow chains suit the first and
+// well-connected ones the second, and trying is cheaper than predicting.
+func (c *Chain) solveBlock(ctx context.Context) error {
+	const (
+		freeWork  = 50_000
+		maxEffort = 1 << 14
+	)
+	for effort := 1; effort <= maxEffort; effort *= 4 {
+		work := freeWork + 12*effort*len(c.block.next)
+		if c.eliminator.solve(ctx, &c.block, c.blockX, c.blockB, work, c.Spare) {
+			return nil
+		}
+		converged := true
+		for k := range c.blockX {
+			converged = c.iterator.solve(ctx, &c.block, c.blockX[k], c.blockB[k], 100*effort) && converged
+		}
+		if err := ctx.Err(); err != nil || converged {
+			return err
+		}
+	}
+	// The best approximation stands. Callers prove their bounds from residuals, so it cannot pass as exact.
+	return nil
+}
+
+// resize returns a slice of length n with unspecified contents, in the memory of s if it fits.
+func resize[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return make([]T, n)
+}

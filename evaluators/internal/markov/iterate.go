@@ -1,0 +1,135 @@
+package markov
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// settled is the change in a sweep, relative to the largest value, at which iteration stops.
+const settled = 4e-15
+
+// iterator solves a chain by Gauss-Seidel sweeps, accelerated by BiCGSTAB.
+type iterator struct {
+	residual, shadow, direction, image, correction, trial []float64
+}
+
+// solve improves x with about that many sweeps, and reports whether it has converged.
+func (it *iterator) solve(ctx context.Context, m *matrix, x, b []float64, sweeps int) bool {
+	if !slices.ContainsFunc(b, func(reward float64) bool { return reward != 0 }) {
+		clear(x)
+		return true
+	}
+	for _, v := range []*[]float64{&it.residual, &it.shadow, &it.direction, &it.image, &it.correction, &it.trial} {
+		*v = resize(*v, len(x))
+	}
+	if !(largest(x) < math.MaxFloat64/1e30) {
+		clear(x)
+	}
+	for sweeps > 0 && ctx.Err() == nil {
+		before := it.measure(m, x, b)
+		if before <= settled*largest(x) {
+			return true
+		}
+		copy(it.trial, x)
+		spent := it.accelerate(ctx, m, it.trial, sweeps)
+		if it.measure(m, it.trial, b) < before {
+			copy(x, it.trial)
+		} else {
+			// BiCGSTAB can break down; plain sweeps always make headway.
+			for i := 0; i < spent && ctx.Err() == nil; i++ {
+				m.sweep(x, b)
+			}
+		}
+		m.sweep(x, b)
+		sweeps -= spent + 3
+	}
+	return false
+}
+
+// measure sets residual to what a sweep would add to x, and returns its size.
+func (it *iterator) measure(m *matrix, x, b []float64) float64 {
+	copy(it.residual, x)
+	m.sweep(it.residual, b)
+	addScaled(it.residual, -1, x)
+	return largest(it.residual)
+}
+
+// accelerate runs BiCGSTAB from x and its residual, and returns the number of sweeps spent.
+func (it *iterator) accelerate(ctx context.Context, m *matrix, x []float64, sweeps int) int {
+	r, p, v, t := it.residual, it.direction, it.image, it.correction
+	copy(it.shadow, r)
+	copy(p, r)
+	rho := dot(it.shadow, r)
+	spent := 0
+	for spent < sweeps && ctx.Err() == nil {
+		spent += 2
+		m.shrinkage(v, p)
+		alpha := rho / dot(it.shadow, v)
+		addScaled(x, alpha, p)
+		addScaled(r, -alpha, v)
+		if !(largest(r) > settled/4*largest(x)) {
+			break
+		}
+		m.shrinkage(t, r)
+		omega := dot(t, r) / dot(t, t)
+		addScaled(x, omega, r)
+		addScaled(r, -omega, t)
+		previous := rho
+		rho = dot(it.shadow, r)
+		beta := rho / previous * alpha / omega
+		if beta == 0 || math.IsNaN(beta) || math.IsInf(beta, 0) {
+			break
+		}
+		for i := range p {
+			p[i] = r[i] + float64(beta*(p[i]-float64(omega*v[i])))
+		}
+	}
+	return spent
+}
+
+// sweep updates x in place. A nil b stands for zeros.
+func (m *matrix) sweep(x, b []float64) {
+	for s := range x {
+		total := 0.0
+		if b != nil {
+			total = b[s]
+		}
+		next, p := m.row(uint32(s))
+		for i, t := range next {
+			total += float64(p[i] * x[t])
+		}
+		x[s] = total
+	}
+}
+
+// shrinkage sets out to what a sweep without rewards takes away from x.
+func (m *matrix) shrinkage(out, x []float64) {
+	copy(out, x)
+	m.sweep(out, nil)
+	for i := range out {
+		out[i] = x[i] - out[i]
+	}
+}
+
+// These three are loops and not gonum's kernels, which sum in another order on each platform.
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64(a[i] * b[i])
+	}
+	return sum
+}
+
+func addScaled(to []float64, factor float64, from []float64) {
+	for i := range to {
+		to[i] += float64(factor * from[i])
+	}
+}
+
+func largest(x []float64) (size float64) {
+	for _, v := range x {
+		size = max(size, math.Abs(v))
+	}
+	return size
+}

@@ -1,0 +1,158 @@
+// Package sim plays a policy against a model many times, and summarises the runs.
+package sim
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// MaxRuns is the most runs of one simulation, each of which is kept until the end.
+const MaxRuns = 10_000_000
+
+const maxFrequent = 1000
+
+// Options configures a simulation. For a seed, the result is the same on any number of workers.
+type Options struct {
+	Runs int
+	// MaxSteps cuts off a run that has not ended. It then counts with what it has spent.
+	MaxSteps int
+	Seed     uint64
+	Workers  int // 0 for all cores
+	// Progress, if set, is told how many runs are done. Several goroutines may call it at once.
+	Progress func(runs int)
+}
+
+// Summary describes one quantity over all runs.
+type Summary struct {
+	Mean float64 `json:"mean"`
+	// Interval is the 95% confidence interval of the mean.
+	Interval [2]float64 `json:"interval"`
+	// P95 is the smallest value that at least 95% of the runs do not exceed.
+	P95 float64 `json:"p95"`
+}
+
+// Result summarises the runs of one policy.
+type Result struct {
+	// Reached, GaveUp and CutOff count the runs that ended in the goal, without an action, and at MaxSteps.
+	Reached, GaveUp, CutOff int
+	Reward, Steps           Summary
+	Metrics                 map[string]Summary
+	// Frequent is the most frequent sequence of actions, cut at 1,000, and FrequentRuns the number of
+	// runs that took it.
+	Frequent     []int
+	FrequentRuns int
+}
+
+// Run simulates from the model's start. It calls newPolicy once for each goroutine.
+func Run(ctx context.Context, model mdp.Model, newPolicy func() Policy, options Options) (*Result, error) {
+	if options.Runs < 2 || options.Runs > MaxRuns || options.MaxSteps < 1 {
+		return nil, fmt.Errorf("a simulation takes 2 to %d runs of at least 1 step, not %d of %d", MaxRuns, options.Runs, options.MaxSteps)
+	}
+	names, perUse := metricTable(model.Actions())
+	runs := make([]run, options.Runs)
+	totals := make([]float64, options.Runs*len(names))
+	walkers := make([]walker, parallel.Workers(options.Workers))
+	for i := range walkers {
+		w := &walkers[i]
+		w.model, w.policy, w.start = mdp.Fork(model), newPolicy(), model.Start()
+		w.forget(w.start)
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var done atomic.Int64
+	parallel.For(len(walkers), options.Runs, min(256, options.Runs/64+1), func(worker, from, to int) {
+		for i := from; i < to && ctx.Err() == nil; i++ {
+			total := totals[i*len(names):][:len(names)]
+			var err error
+			runs[i], err = walkers[worker].play(ctx, &options, i, func(action int32) {
+				for k, amount := range perUse[action] {
+					total[k] += amount
+				}
+			})
+			if err != nil {
+				fail(err)
+			}
+		}
+		if options.Progress != nil {
+			options.Progress(int(done.Add(int64(to - from))))
+		}
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	result := summarise(runs, names, totals)
+	var example int
+	example, result.FrequentRuns = mostFrequent(runs)
+	_, err := walkers[0].play(ctx, &options, example, func(action int32) {
+		if len(result.Frequent) < maxFrequent {
+			result.Frequent = append(result.Frequent, int(action))
+		}
+	})
+	return result, err
+}
+
+func metricTable(actions []mdp.Action) (names []string, perUse [][]float64) {
+	names = mdp.MetricNames(actions)
+	for _, action := range actions {
+		amounts := make([]float64, len(names))
+		for k, name := range names {
+			amounts[k] = action.Metrics[name]
+		}
+		perUse = append(perUse, amounts)
+	}
+	return names, perUse
+}
+
+func summarise(runs []run, names []string, totals []float64) *Result {
+	sample := make([]float64, len(runs))
+	describe := func(value func(run int) float64) Summary {
+		for i := range sample {
+			sample[i] = value(i)
+		}
+		return describe(sample)
+	}
+	result := &Result{
+		Reward:  describe(func(i int) float64 { return runs[i].reward }),
+		Steps:   describe(func(i int) float64 { return float64(runs[i].steps) }),
+		Metrics: make(map[string]Summary, len(names)),
+	}
+	for k, name := range names {
+		result.Metrics[name] = describe(func(i int) float64 { return totals[i*len(names)+k] })
+	}
+	counts := [...]*int{reachedGoal: &result.Reached, gaveUp: &result.GaveUp, cutOff: &result.CutOff}
+	for _, r := range runs {
+		*counts[r.ending]++
+	}
+	return result
+}
+
+func describe(sample []float64) Summary {
+	slices.Sort(sample)
+	if only := sample[0]; only == sample[len(sample)-1] {
+		return Summary{only, [2]float64{only, only}, only}
+	}
+	n := float64(len(sample))
+	mean, deviation := stat.MeanStdDev(sample, nil)
+	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+	return Summary{mean, [2]float64{mean - margin, mean + margin}, stat.Quantile(0.95, stat.Empirical, sample, nil)}
+}
+
+// mostFrequent returns a run with the most frequent sequence of actions, and how many runs share it.
+func mostFrequent(runs []run) (example, count int) {
+	counts := map[uint64]int{}
+	for i, r := range runs {
+		if counts[r.signature]++; counts[r.signature] > count {
+			example, count = i, counts[r.signature]
+		}
+	}
+	return example, count
+}

@@ -1,0 +1,155 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// walker plays runs on one goroutine. It asks the model and the policy about a state only once, so a
+// step through known states costs a random number and a few loads.
+type walker struct {
+	model     mdp.Model
+	policy    Policy
+	start     mdp.State
+	expansion mdp.Expansion
+	random    rand.PCG
+
+	states   *statespace.Index
+	nodes    []node
+	branches []branch
+
+	_ [64]byte // keeps the next worker off this cache line
+}
+
+type node struct {
+	action   int32 // or one of the constants below
+	from, to uint32
+}
+
+const (
+	unexpanded = -1 - iota
+	secure
+	stuck
+)
+
+type branch struct {
+	below  float64 // the draws below this take it, unless an earlier branch took them
+	reward float64
+	node   uint32
+}
+
+// maxRemembered is the number of bytes at which a walker forgets the states that it has seen.
+const maxRemembered = 128 << 20
+
+type ending uint8
+
+const (
+	reachedGoal ending = iota
+	gaveUp
+	cutOff
+)
+
+// run is the record of one run.
+type run struct {
+	reward    float64
+	steps     int
+	signature uint64 // of its sequence of actions
+	ending    ending
+}
+
+// forget drops all that the walker has learned, and returns the new number of state.
+func (w *walker) forget(state mdp.State) uint32 {
+	w.states, w.nodes, w.branches = statespace.NewIndex(len(state)), w.nodes[:0], w.branches[:0]
+	w.number(w.start)
+	return w.number(state)
+}
+
+func (w *walker) number(state mdp.State) uint32 {
+	id := w.states.Add(state)
+	if int(id) == len(w.nodes) {
+		w.nodes = append(w.nodes, node{action: unexpanded})
+	}
+	return id
+}
+
+// expand fills in a node and returns its number, which changes if memory had to be freed.
+func (w *walker) expand(id uint32) (uint32, error) {
+	state := w.states.State(id)
+	if w.states.Bytes()+int64(12*len(w.nodes)+24*len(w.branches)) > maxRemembered {
+		id = w.forget(state)
+	}
+	out := &w.expansion
+	if err := out.Load(w.model, state); err != nil || out.Goal {
+		w.nodes[id].action = secure
+		return id, err
+	}
+	action, err := w.policy(state, out)
+	if err != nil || action < 0 {
+		w.nodes[id].action = stuck
+		return id, err
+	}
+	from, total := len(w.branches), 0.0
+	for i, o := range out.Outcomes {
+		if o.Action == action && o.P > 0 {
+			total += o.P
+			w.branches = append(w.branches, branch{total, o.Reward, w.number(out.Next(i))})
+		}
+	}
+	if from == len(w.branches) {
+		return id, fmt.Errorf("the policy picks action %d in a state where it cannot run", action)
+	}
+	w.nodes[id] = node{int32(action), uint32(from), uint32(len(w.branches))}
+	return id, nil
+}
+
+// play makes the run with that number, and tells took of each action.
+func (w *walker) play(ctx context.Context, options *Options, number int, took func(action int32)) (run, error) {
+	// Each run has a stream of its own, so that results do not depend on which core plays it.
+	w.random.Seed(scramble(options.Seed), scramble(uint64(number)))
+	var r run
+	for id := uint32(0); ; r.steps++ {
+		if w.nodes[id].action == unexpanded || r.steps&0xffff == 0 {
+			err := ctx.Err()
+			if err == nil && w.nodes[id].action == unexpanded {
+				id, err = w.expand(id)
+			}
+			if err != nil {
+				return r, err
+			}
+		}
+		here := w.nodes[id]
+		switch {
+		case here.action == secure:
+			return r, nil
+		case here.action == stuck:
+			r.ending = gaveUp
+			return r, nil
+		case r.steps == options.MaxSteps:
+			r.ending = cutOff
+			return r, nil
+		}
+		at := here.from
+		if here.to-at > 1 {
+			draw := float64(w.random.Uint64()>>11) / (1 << 53)
+			for at < here.to-1 && draw >= w.branches[at].below {
+				at++
+			}
+		}
+		took(here.action)
+		r.reward += w.branches[at].reward
+		r.signature = scramble(r.signature + uint64(here.action))
+		id = w.branches[at].node
+	}
+}
+
+// scramble is the step function of SplitMix64.
+func scramble(x uint64) uint64 {
+	x += 0x9E3779B97F4A7C15
+	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
+	x = (x ^ x>>27) * 0x94D049BB133111EB
+	return x ^ x>>31
+}

@@ -1,0 +1,181 @@
+// Package statespace lists the states that a model can reach, and stores its transitions compactly.
+package statespace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Space is the reachable part of a model. States are numbered breadth first from the start, which is
+// 0, and the numbering is the same on any number of cores. A Space is safe for concurrent reading.
+type Space struct {
+	Graph   *Graph
+	Kinds   []Kind
+	States  *Index
+	Goal    []bool
+	Actions []mdp.Action
+	// Levels holds, for each distance from the start, the first state that lies further out.
+	Levels []uint32
+	// Spare is the number of bytes of the memory limit that are left for a solver's larger structures.
+	Spare int64
+}
+
+// Choice returns the kind and the successors of an action in a state. The kind is nil if it cannot run there.
+func (s *Space) Choice(state uint32, action int) (*Kind, []uint32) {
+	kinds, next := s.Graph.Row(state)
+	for _, id := range kinds {
+		kind := &s.Kinds[id]
+		if kind.Action == action {
+			return kind, next[:len(kind.P)]
+		}
+		next = next[len(kind.P):]
+	}
+	return nil, nil
+}
+
+// Options bounds an exploration. The zero value uses all cores and sets no limit.
+type Options struct {
+	Workers int
+	// MaxMemory is the number of bytes that exploring and then solving the space may take.
+	MaxMemory int64
+	// Progress, if set, is told now and then how many states have been found.
+	Progress func(states int)
+}
+
+// LimitError reports that a model needs more memory than it may use.
+type LimitError struct {
+	States int // found by then
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("the model outgrows the memory limit at %d states", e.States)
+}
+
+const (
+	maxStates = math.MaxInt32 / 2
+	// solverBytesPerState covers the values, policy and component lists that every solution needs.
+	solverBytesPerState = 96
+	largestBatch        = 1 << 13
+	batchWords          = 1 << 19 // of successor states, which bounds the memory of a batch
+	grain               = 128
+)
+
+type explorer struct {
+	Options
+	space     *Space
+	model     mdp.Model
+	kinds     kindTable
+	expanders []*expander
+	found     []findings
+	stopped   atomic.Bool
+	first     int // state of the batch at hand
+}
+
+// Explore finds every state that the model can reach from its start. It does not go beyond goal states.
+func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, error) {
+	start := model.Start()
+	if len(start) == 0 {
+		return nil, errors.New("the model's start state is empty; it needs at least one word")
+	}
+	options.Workers = parallel.Workers(options.Workers)
+	if options.MaxMemory <= 0 {
+		options.MaxMemory = math.MaxInt64
+	}
+	space := &Space{Graph: new(Graph), States: NewIndex(len(start)), Actions: model.Actions()}
+	space.States.Add(start)
+	x := &explorer{Options: options, space: space, model: model, expanders: make([]*expander, options.Workers)}
+	x.kinds.actions = space.Actions
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { x.stopped.Store(true) })()
+	if err := x.run(); err != nil {
+		return nil, err
+	}
+	if x.stopped.Load() {
+		return nil, ctx.Err()
+	}
+	space.Kinds = x.kinds.kinds
+	return space, nil
+}
+
+// run expands a batch of states on all cores while the index stands still, then numbers what they
+// found in order. That needs no lock, and keeps the numbering independent of timing.
+func (x *explorer) run() error {
+	space, expandRun := x.space, x.expandRun
+	batch, reported := 16, 0
+	for levelEnd := 1; x.first < levelEnd && !x.stopped.Load(); {
+		n := min(batch, levelEnd-x.first)
+		space.Graph.Extend(levelEnd)
+		space.Goal = extend(space.Goal, levelEnd)
+		runs := (n + grain - 1) / grain
+		for len(x.found) < runs {
+			x.found = append(x.found, findings{})
+		}
+		parallel.For(x.Workers, n, grain, expandRun)
+		edges, err := x.number(x.found[:runs])
+		if err != nil {
+			return err
+		}
+		if x.first += n; x.first == levelEnd {
+			space.Levels = extend(space.Levels, len(space.Levels)+1)
+			space.Levels[len(space.Levels)-1] = uint32(levelEnd)
+			levelEnd = space.States.Len()
+		}
+		batch = max(1, min(2*batch, largestBatch, n*batchWords/(1+edges*space.States.width)))
+		if space.Spare = x.MaxMemory - x.bytes(); space.Spare < 0 || space.States.Len() > maxStates {
+			return &LimitError{space.States.Len()}
+		}
+		if x.Progress != nil && x.first-reported >= largestBatch {
+			reported = x.first
+			x.Progress(space.States.Len())
+		}
+	}
+	return nil
+}
+
+func (x *explorer) expandRun(worker, from, to int) {
+	if x.expanders[worker] == nil {
+		x.expanders[worker] = &expander{
+			space: x.space, model: mdp.Fork(x.model),
+			writer: Writer{Graph: x.space.Graph}, cache: kindCache{table: &x.kinds},
+		}
+	}
+	e, found := x.expanders[worker], &x.found[from/grain]
+	found.states, found.blanks, found.edges = found.states[:0], found.blanks[:0], 0
+	for s := from; s < to && found.err == nil && !x.stopped.Load(); s++ {
+		found.err = e.expand(uint32(x.first+s), found)
+	}
+}
+
+func (x *explorer) number(runs []findings) (edges int, err error) {
+	index := x.space.States
+	for i := range runs {
+		found := &runs[i]
+		if found.err != nil {
+			return 0, found.err
+		}
+		for j, blank := range found.blanks {
+			*blank = index.Add(found.states[j*index.width:][:index.width])
+		}
+		edges += found.edges
+	}
+	return edges, nil
+}
+
+// bytes counts the index three times over while it is nearly full, since it is about to be copied into
+// one of twice the size.
+func (x *explorer) bytes() int64 {
+	index := x.space.States
+	growth := int64(0)
+	if 8*len(index.states) > 7*cap(index.states) {
+		growth = 2 * index.Bytes()
+	}
+	return x.space.Graph.Bytes() + x.kinds.bytes + index.Bytes() + max(growth, solverBytesPerState*int64(index.Len()))
+}

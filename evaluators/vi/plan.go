@@ -1,0 +1,231 @@
+package vi
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/markov"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+const (
+	relativeAccuracy = 1e-6
+	absoluteAccuracy = 1e-9
+)
+
+// Plan is the best policy from one state, and what comes of following it.
+type Plan struct {
+	// Value is the expected total reward, or the discounted one.
+	Value float64
+	// Low and High are proven to hold the optimum. A side without a proof is infinite.
+	Low, High float64
+	// Exact reports whether Value is proven to 1e-6 relative, or to 1e-9 absolute.
+	Exact           bool
+	GoalProbability float64
+	// Ends is false if the plan can go on for ever. Steps and Totals are then unset.
+	Ends   bool
+	Steps  float64
+	Totals map[string]float64
+	// States lists the states that the plan can pass through, the first of them first. Actions holds
+	// what it does in each, or -1 where it ends.
+	States  []uint32
+	Actions []int32
+}
+
+// Plan breaks the ties that matter from start, and evaluates the result.
+func (s *Solution) Plan(ctx context.Context, start uint32) (*Plan, error) {
+	var plan *Plan
+	var err error
+	// Over very many steps, choices that each seem tied can add up to a loss.
+	for _, tolerance := range []float64{tie, tie / 1000, 0} {
+		plan, err = s.planWithin(ctx, start, tolerance)
+		if err != nil && !errors.Is(err, errEndless) {
+			return nil, err
+		}
+		if best := s.Value(start); err == nil && plan.Value >= best-max(goodEnough/10*math.Abs(best), absoluteAccuracy/10) {
+			break
+		}
+	}
+	if errors.Is(err, errEndless) || math.IsNaN(plan.Value) || math.Abs(plan.Value) >= -abyss {
+		return nil, errors.New("the plan takes too many steps, or its reward is too large, for floating point")
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.actions == nil {
+		s.actions = filled[int32](s.space.Graph.Len(), undecided)
+	}
+	for i, state := range plan.States {
+		if s.actions[state] == undecided {
+			s.actions[state] = plan.Actions[i]
+		}
+	}
+	return plan, nil
+}
+
+func (s *Solution) planWithin(ctx context.Context, start uint32, tolerance float64) (*Plan, error) {
+	course, states, err := s.reward.reachable(ctx, start, s.options.Discounted, s.reward.tied(tolerance))
+	if err != nil {
+		return nil, err
+	}
+	if course.branches() {
+		var kept []uint32
+		if course, kept, err = s.shortest(ctx, course, tolerance); err != nil {
+			return nil, err
+		}
+		for i, state := range kept {
+			kept[i] = states[state]
+		}
+		states = kept
+	}
+	plan := &Plan{States: states, Actions: filled[int32](len(states), undecided)}
+	for i := range states {
+		if kinds, _ := course.graph.Row(uint32(i)); len(kinds) > 0 {
+			plan.Actions[i] = course.moves[kinds[0]].action
+		}
+	}
+	values, err := s.measure(ctx, course, plan)
+	if err != nil {
+		return nil, err
+	}
+	return plan, s.bound(ctx, course, values, plan)
+}
+
+// branches reports whether some state has more than one choice.
+func (p *problem) branches() bool {
+	for s := range uint32(p.graph.Len()) {
+		if kinds, _ := p.graph.Row(s); len(kinds) > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// shortest keeps, in each state of tied, the first choice that takes the fewest expected steps.
+func (s *Solution) shortest(ctx context.Context, tied *problem, tolerance float64) (*problem, []uint32, error) {
+	steps := &stage{problem: tied.with(movesFor(s.space.Kinds, 1, stepCost), false), v: make([]float64, tied.graph.Len())}
+	var err error
+	if steps.policy, err = steps.solve(ctx, steps.v); err != nil {
+		return nil, nil, err
+	}
+	return tied.reachable(ctx, 0, true, steps.tied(tolerance))
+}
+
+// measure fills in the expectations of a plan, whose course has one choice a state, and returns the
+// value of each state.
+func (s *Solution) measure(ctx context.Context, course *problem, plan *Plan) ([]float64, error) {
+	const value, goal, steps, firstMetric = 0, 1, 2, 3
+	metrics := mdp.MetricNames(s.space.Actions)
+	x, b := make([][]float64, firstMetric+len(metrics)), make([][]float64, firstMetric+len(metrics))
+	for k := range b {
+		x[k], b[k] = make([]float64, len(plan.States)), make([]float64, len(plan.States))
+	}
+	perUse := make([][]float64, len(s.space.Actions))
+	counting := course.with(movesFor(s.space.Kinds, 1, stepCost), false)
+	for i, state := range plan.States {
+		x[value][i] = s.Value(state)
+		if s.space.Goal[state] {
+			b[goal][i] = 1
+		}
+		for c := range counting.choices(uint32(i)) {
+			b[value][i], b[steps][i] = course.moves[c.kind].reward, -c.reward
+			if perUse[c.action] == nil {
+				for _, name := range metrics {
+					perUse[c.action] = append(perUse[c.action], s.space.Actions[c.action].Metrics[name])
+				}
+			}
+			for k, amount := range perUse[c.action] {
+				b[firstMetric+k][i] = amount * b[steps][i]
+			}
+		}
+	}
+	var chain markov.Chain
+	first := value
+	if s.options.Discounted {
+		first = goal
+		for i := range plan.States {
+			if kinds, _ := course.graph.Row(uint32(i)); len(kinds) > 0 {
+				b[value][i] = course.moves[kinds[0]].reward
+			}
+		}
+		course.loadChain(&chain)
+		if err := chain.Solve(ctx, x[:first], b[:first]); err != nil {
+			return nil, err
+		}
+	}
+	counting.loadChain(&chain)
+	if plan.Ends = len(chain.Traps()) == 0; !plan.Ends && !s.options.Discounted {
+		return nil, errEndless
+	}
+	if err := chain.Solve(ctx, x[first:], b[first:]); err != nil {
+		return nil, err
+	}
+	plan.Value, plan.GoalProbability = x[value][0], min(1, max(0, x[goal][0]))
+	if !plan.Ends {
+		return x[value], nil
+	}
+	if s.endsOnlyInGoal(plan) {
+		plan.GoalProbability = 1
+	}
+	plan.Steps, plan.Totals = x[steps][0], make(map[string]float64, len(metrics))
+	for k, name := range metrics {
+		plan.Totals[name] = x[firstMetric+k][0]
+	}
+	return x[value], nil
+}
+
+func (s *Solution) endsOnlyInGoal(plan *Plan) bool {
+	for i, state := range plan.States {
+		if plan.Actions[i] == undecided && !s.space.Goal[state] {
+			return false
+		}
+	}
+	return true
+}
+
+// loadChain copies a problem that has one choice a state.
+func (p *problem) loadChain(chain *markov.Chain) {
+	chain.Spare = p.spare
+	chain.Reset(p.graph.Len())
+	for s := range uint32(p.graph.Len()) {
+		exit := 0.0
+		if p.graph.Terminal(s) {
+			exit = 1
+		}
+		for c := range p.choices(s) {
+			exit = c.leak
+			for i, t := range c.next {
+				if c.weights[i] > 0 {
+					chain.Move(t, c.weights[i])
+				}
+			}
+		}
+		chain.End(exit)
+	}
+}
+
+// bound proves the plan's bounds. The optimum is at least the value of the plan, and a floor under
+// that is a ceiling over the same course with every reward negated.
+func (s *Solution) bound(ctx context.Context, course *problem, values []float64, plan *Plan) error {
+	moves := slices.Clone(course.moves)
+	for i := range moves {
+		if !moves[i].idle() {
+			moves[i].reward = -moves[i].reward
+		}
+	}
+	for i := range values {
+		values[i] = -values[i]
+	}
+	negated := &stage{problem: course.with(moves, course.discounted), v: values, policy: plan.Actions}
+	if err := negated.certify(ctx); err != nil {
+		return err
+	}
+	// Adding 0 turns -0 into 0.
+	plan.Low, plan.High = -negated.ceiling(0)+0, s.reward.ceiling(plan.States[0])+0
+	plan.Value = -values[0] + 0
+	plan.Low, plan.High = min(plan.Low, plan.Value), max(plan.High, plan.Value)
+	plan.Exact = plan.High-plan.Low <= max(relativeAccuracy*math.Abs(plan.Value), absoluteAccuracy) &&
+		(s.options.Discounted || s.chances.attained(plan.States[0], plan.GoalProbability))
+	return nil
+}

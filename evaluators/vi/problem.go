@@ -1,0 +1,242 @@
+package vi
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+)
+
+// undecided stands for the action of a state that has none.
+const undecided = -1
+
+// problem asks for the highest expected total reward among the policies that end. A state without
+// choices ends the process, with the value that the caller gives it.
+type problem struct {
+	graph      *statespace.Graph
+	moves      []move // by kind
+	levels     []uint32
+	discounted bool
+	spare      int64 // bytes
+	workers    int
+}
+
+// move is a kind of choice, repeated until the state changes. Its value is the reward plus the
+// weighted values of the successors.
+type move struct {
+	reward  float64 // -Inf for an undiscounted move that never changes the state
+	weights []float64
+	leak    float64 // what discounting takes; with the weights it sums to 1
+	action  int32
+}
+
+// choice is a move in one state.
+type choice struct {
+	*move
+	kind uint32
+	next []uint32
+}
+
+// movesFor divides the self-loops out of kinds.
+func movesFor(kinds []statespace.Kind, gamma float64, reward func(*statespace.Kind) float64) []move {
+	count := 0
+	for i := range kinds {
+		count += len(kinds[i].P)
+	}
+	moves, weights := make([]move, len(kinds)), make([]float64, 0, count)
+	for i := range kinds {
+		k := &kinds[i]
+		changing := 0.0
+		for _, p := range k.P {
+			changing += p
+		}
+		divisor := (1 - gamma) + float64(gamma*changing)
+		if divisor == 0 {
+			moves[i] = move{reward: math.Inf(-1), action: int32(k.Action)}
+			continue
+		}
+		from := len(weights)
+		for _, p := range k.P {
+			weights = append(weights, gamma*p/divisor)
+		}
+		moves[i] = move{reward(k) / divisor, weights[from:], (1 - gamma) / divisor, int32(k.Action)}
+	}
+	return moves
+}
+
+func modelReward(k *statespace.Kind) float64 { return k.Reward }
+func noReward(*statespace.Kind) float64      { return 0 }
+func stepCost(*statespace.Kind) float64      { return -1 }
+
+func (m *move) idle() bool { return m.reward < -math.MaxFloat64 }
+
+// with returns the same graph under other moves.
+func (p *problem) with(moves []move, discounted bool) *problem {
+	other := *p
+	other.moves, other.discounted = moves, discounted
+	return &other
+}
+
+// choices yields the choices of s that can be part of a policy that ends.
+func (p *problem) choices(s uint32) iter.Seq[choice] {
+	return func(yield func(choice) bool) {
+		kinds, next := p.graph.Row(s)
+		for _, kind := range kinds {
+			m := &p.moves[kind]
+			n := len(m.weights)
+			if !m.idle() && !yield(choice{m, kind, next[:n]}) {
+				return
+			}
+			next = next[n:]
+		}
+	}
+}
+
+func (p *problem) choiceOf(s uint32, action int32) (choice, bool) {
+	for c := range p.choices(s) {
+		if c.action == action {
+			return c, true
+		}
+	}
+	return choice{}, false
+}
+
+// recast returns the same choice as a move of p, which has the kinds of the problem that c came from.
+func (p *problem) recast(c choice) choice { return choice{&p.moves[c.kind], c.kind, c.next} }
+
+// size is the sum of the magnitudes in the value of c, against which its rounding is measured.
+func (c choice) size(v []float64) float64 {
+	size := math.Abs(c.reward)
+	for i, t := range c.next {
+		size += float64(c.weights[i] * math.Abs(v[t]))
+	}
+	return size
+}
+
+// drift is the expected change of v over c, and the sum of the magnitudes of its terms. Built from
+// differences, it stays accurate where neighbouring values are large and close.
+func (c choice) drift(here float64, v []float64) (drift, size float64) {
+	drift = -float64(c.leak * here)
+	size = math.Abs(drift)
+	for i, t := range c.next {
+		term := float64(c.weights[i] * (v[t] - here))
+		drift += term
+		size += math.Abs(term)
+	}
+	return drift, size
+}
+
+// advantage is how much c is worth beyond here, the value of its state, and a bound on the rounding in
+// that figure and in the move itself.
+func (c choice) advantage(here float64, v []float64) (advantage, rounding float64) {
+	drift, size := c.drift(here, v)
+	return c.reward + drift, c.rounding(math.Abs(c.reward) + size)
+}
+
+func (c choice) rounding(size float64) float64 {
+	const unit = 0x1p-53
+	return float64(float64(2*len(c.next)+8) * unit * size)
+}
+
+// within reports whether c falls short of the value of s by no more than that part of its size.
+func (c choice) within(tolerance float64, s uint32, v []float64) bool {
+	drift, _ := c.drift(v[s], v)
+	return c.reward+drift >= -tolerance*c.size(v)
+}
+
+// builder makes a problem out of some choices of another.
+type builder struct {
+	*problem
+	writer      statespace.Writer
+	kinds, next []uint32
+}
+
+func (p *problem) newBuilder() *builder {
+	built := *p
+	built.graph = new(statespace.Graph)
+	return &builder{problem: &built, writer: statespace.Writer{Graph: built.graph}}
+}
+
+// finishRow gives s the choices gathered in kinds and next.
+func (b *builder) finishRow(ctx context.Context, s uint32) error {
+	if len(b.kinds) > 0 {
+		kinds, next := b.writer.Row(s, len(b.kinds), len(b.next))
+		copy(kinds, b.kinds)
+		copy(next, b.next)
+		b.kinds, b.next = b.kinds[:0], b.next[:0]
+	}
+	if s%pollEvery != 0 {
+		return nil
+	}
+	if b.graph.Bytes() > b.spare {
+		return &statespace.LimitError{States: b.graph.Len()}
+	}
+	return ctx.Err()
+}
+
+func (b *builder) finish() *problem {
+	b.spare -= b.graph.Bytes()
+	return b.problem
+}
+
+// pollEvery is the number of states between two looks at the context.
+const pollEvery = 1 << 12
+
+// filter returns p with the choices for which keep returns a kind and true.
+func (p *problem) filter(ctx context.Context, keep func(s uint32, c choice) (uint32, bool)) (*problem, error) {
+	b := p.newBuilder()
+	b.graph.Extend(p.graph.Len())
+	for s := range uint32(p.graph.Len()) {
+		for c := range p.choices(s) {
+			if kind, ok := keep(s, c); ok {
+				b.kinds, b.next = append(b.kinds, kind), append(b.next, c.next...)
+			}
+		}
+		if err := b.finishRow(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	return b.finish(), nil
+}
+
+// reachable returns the part of p that the kept choices reach from start, numbered from 0, and the
+// number that each of its states has in p. With firstOnly, a state keeps at most one choice.
+func (p *problem) reachable(ctx context.Context, start uint32, firstOnly bool, keep func(s uint32, c choice) bool) (*problem, []uint32, error) {
+	b := p.newBuilder()
+	b.levels = nil
+	number := make([]uint32, p.graph.Len()) // plus 1
+	states := []uint32{start}
+	number[start] = 1
+	for i := 0; i < len(states); i++ {
+		for c := range p.choices(states[i]) {
+			if !keep(states[i], c) {
+				continue
+			}
+			b.kinds = append(b.kinds, c.kind)
+			for _, t := range c.next {
+				if number[t] == 0 {
+					states = append(states, t)
+					number[t] = uint32(len(states))
+				}
+				b.next = append(b.next, number[t]-1)
+			}
+			if firstOnly {
+				break
+			}
+		}
+		b.graph.Extend(len(states))
+		if err := b.finishRow(ctx, uint32(i)); err != nil {
+			return nil, nil, err
+		}
+	}
+	return b.finish(), states, nil
+}
+
+func filled[T any](n int, value T) []T {
+	s := make([]T, n)
+	for i := range s {
+		s[i] = value
+	}
+	return s
+}

@@ -1,0 +1,116 @@
+package vi
+
+import (
+	"context"
+	"slices"
+)
+
+// prospect says what the graph alone tells about reaching the goal from a state.
+type prospect uint8
+
+const (
+	hopeless prospect = iota // no policy reaches the goal
+	risky                    // some policy may, but none is sure to
+	sure
+)
+
+// prospects classifies the states of p. It returns nil if they are all sure.
+func (p *problem) prospects(ctx context.Context, goal []bool) ([]prospect, error) {
+	// If every state can reach the goal, then acting at random is sure to.
+	if p.allReachQuickly(goal) {
+		return nil, nil
+	}
+	l, err := p.link(nil, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	hopeful := l.upstream(statesWhere(goal, true))
+	if len(hopeful) == len(goal) {
+		return nil, nil
+	}
+	result := make([]prospect, len(goal))
+	for _, s := range hopeful {
+		result[s] = sure
+	}
+	lost := statesWhere(result, hopeless)
+	exposed := l.upstream(slices.Clone(lost))[len(lost):]
+	ends, err := l.findEndComponents(ctx, exposed)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range ends.forcedTowards(lost, exposed) {
+		result[s] = risky
+	}
+	return result, nil
+}
+
+// allReachQuickly tries to show, in a few sweeps and without a reversed graph, that every state can
+// reach the goal.
+func (p *problem) allReachQuickly(goal []bool) bool {
+	const sweeps = 6
+	reaches := slices.Clone(goal)
+	open := statesWhere(goal, false)
+	for range sweeps {
+		slices.Reverse(open)
+		before := len(open)
+		open = slices.DeleteFunc(open, func(s uint32) bool {
+			_, next := p.graph.Row(s)
+			reaches[s] = slices.ContainsFunc(next, func(t uint32) bool { return reaches[t] })
+			return reaches[s]
+		})
+		if len(open) == 0 || len(open) == before {
+			break
+		}
+	}
+	return len(open) == 0
+}
+
+// forcedTowards returns those of states from which every policy that ends may enter lost. A policy can
+// pick any way out of an end component, so a component is forced only when all its ways out are.
+func (e *endComponents) forcedTowards(lost, states []uint32) []uint32 {
+	slices.SortFunc(states, func(a, b uint32) int { return int(e.group[a]) - int(e.group[b]) })
+	type tally struct{ first, size, safeWays uint32 }
+	groups := make([]tally, e.count)
+	for i, s := range states {
+		g := &groups[e.group[s]]
+		if g.size++; g.size == 1 {
+			g.first = uint32(i)
+		}
+		for c := e.firstChoice[s]; c < e.firstChoice[s+1]; c++ {
+			if !e.inner[c] {
+				g.safeWays++
+			}
+		}
+	}
+	spoilt := slices.Clone(e.inner)
+	forced := slices.Clone(lost)
+	for i := 0; i < len(forced); i++ {
+		for _, c := range e.into(forced[i]) {
+			g := &groups[e.group[e.owner[c]]]
+			if spoilt[c] || g.size == 0 {
+				continue
+			}
+			spoilt[c] = true
+			if g.safeWays--; g.safeWays == 0 {
+				forced = append(forced, states[g.first:g.first+g.size]...)
+			}
+		}
+	}
+	return forced[len(lost):]
+}
+
+func statesWhere[T comparable](values []T, want T) []uint32 {
+	count := 0
+	for _, value := range values {
+		if value == want {
+			count++
+		}
+	}
+	states := make([]uint32, 0, count)
+	for s, value := range values {
+		if value == want {
+			states = append(states, uint32(s))
+		}
+	}
+	return states
+}

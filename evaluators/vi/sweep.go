@@ -1,0 +1,154 @@
+package vi
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+)
+
+const (
+	grain = 1024
+	// waveSize is the number of states that are updated together, from the values before the wave.
+	waveSize = 1 << 15
+)
+
+// best returns the first of the best choices of a state that has some, and its value.
+func (s *solver) best(state uint32) (float64, choice) {
+	kinds, next := s.graph.Row(state)
+	moves, v := s.moves, s.v
+	value, kind, from := math.Inf(-1), kinds[0], 0
+	at := 0
+	for _, k := range kinds {
+		m := &moves[k]
+		q := m.reward
+		switch w := m.weights; len(w) {
+		case 1:
+			q += float64(w[0] * v[next[at]])
+		case 2:
+			q += float64(w[0]*v[next[at]]) + float64(w[1]*v[next[at+1]])
+		default:
+			for i, weight := range w {
+				q += float64(weight * v[next[at+i]])
+			}
+		}
+		if q > value {
+			value, kind, from = q, k, at
+		}
+		at += len(m.weights)
+	}
+	m := &moves[kind]
+	return value, choice{m, kind, next[from : from+len(m.weights)]}
+}
+
+// improve updates the action of a state, and returns its new value and the relative gain.
+func (s *solver) improve(state uint32) (value, change float64) {
+	old := s.v[state]
+	if s.graph.Terminal(state) {
+		return old, 0
+	}
+	value, c := s.best(state)
+	if value <= old {
+		return old, 0
+	}
+	if change = (value - old) / c.size(s.v); change <= s.noise {
+		return old, 0
+	}
+	s.policy[state] = c.action
+	return value, change
+}
+
+// sweep improves states in place, and returns the largest relative gain.
+func (s *solver) sweep(states []uint32, backwards bool) (largest float64) {
+	for i, state := range states {
+		if backwards {
+			state = states[len(states)-1-i]
+		}
+		var change float64
+		if s.v[state], change = s.improve(state); change > largest {
+			largest = change
+		}
+	}
+	return largest
+}
+
+// sweepLevels improves all states, a wave at a time on all cores. No wave spans two levels, so values
+// cross the whole graph in one sweep, and the result does not depend on the number of cores.
+func (s *solver) sweepLevels(int) float64 {
+	if s.wave == nil {
+		s.wave = make([]float64, waveSize)
+	}
+	largest := make([]float64, s.workers)
+	var first int
+	improveRun := func(worker, from, to int) {
+		most := largest[worker]
+		for i := from; i < to; i++ {
+			var change float64
+			if s.wave[i], change = s.improve(uint32(first + i)); change > most {
+				most = change
+			}
+		}
+		largest[worker] = most
+	}
+	for level := len(s.levels) - 1; level >= 0; level-- {
+		begin := 0
+		if level > 0 {
+			begin = int(s.levels[level-1])
+		}
+		for end := int(s.levels[level]); end > begin; end = first {
+			first = max(begin, end-waveSize)
+			parallel.For(s.workers, end-first, grain, improveRun)
+			copy(s.v[first:end], s.wave)
+		}
+	}
+	return slices.Max(largest)
+}
+
+// floor returns the highest value that all states of a block are sure of, and sets a policy that
+// achieves it. That is -Inf unless every state has some chance to leave the block at once.
+func (s *solver) floor(states []uint32) float64 {
+	if len(states) <= grain {
+		return s.floorOf(states)
+	}
+	var hopeless atomic.Bool
+	floors := filled(s.workers, math.Inf(1))
+	parallel.For(s.workers, len(states), grain, func(worker, from, to int) {
+		if hopeless.Load() {
+			return
+		}
+		if floors[worker] = min(floors[worker], s.floorOf(states[from:to])); floors[worker] < abyss {
+			hopeless.Store(true)
+		}
+	})
+	return slices.Min(floors)
+}
+
+func (s *solver) floorOf(states []uint32) float64 {
+	floor := math.Inf(1)
+	for _, state := range states {
+		best := math.Inf(-1)
+		for c := range s.choices(state) {
+			if gain, exit := s.leaving(c); exit > 0 && gain/exit > best {
+				best, s.policy[state] = gain/exit, c.action
+			}
+		}
+		if floor = min(floor, best); floor < abyss {
+			break
+		}
+	}
+	return floor
+}
+
+// leaving returns the part of the value of c that does not depend on the block, and the weight with
+// which c leaves it.
+func (s *solver) leaving(c choice) (gain, exit float64) {
+	gain, exit = c.reward, c.leak
+	for i, t := range c.next {
+		if s.place[t] == outside {
+			gain += float64(c.weights[i] * s.v[t])
+			exit += c.weights[i]
+		}
+	}
+	return gain, exit
+}

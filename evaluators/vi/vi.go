@@ -1,0 +1,188 @@
+// Package vi finds the best plan for an explored model by value iteration, and proves how close to the
+// optimum it is. docs/planning.md states the criterion and docs/architecture.md the method.
+package vi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+)
+
+// Options selects the criterion. The zero value is the undiscounted one, on all cores.
+type Options struct {
+	// Discounted asks for the classical discounted value, with Gamma in [0, 1).
+	Discounted bool
+	Gamma      float64
+	Workers    int
+}
+
+// LoopError reports a loop that gains reward, so that the total has no maximum.
+type LoopError struct {
+	// Actions are the names of the actions in the loop.
+	Actions []string
+}
+
+func (e *LoopError) Error() string {
+	return fmt.Sprintf("repeating %s gains reward for ever, so no plan is best", strings.Join(e.Actions, ", "))
+}
+
+// Solution holds the optimal value of every state of a space. It is safe for concurrent use.
+type Solution struct {
+	space   *statespace.Space
+	options Options
+	model   *problem // every choice, undiscounted
+	reward  *stage
+
+	mutex   sync.Mutex
+	chances *chances // found on demand when discounted
+	actions []int32  // of the states that some plan has passed through
+}
+
+// Solve computes the optimal values. It returns a *LoopError for a loop that gains reward, and a
+// *statespace.LimitError if it needs more memory than the space has to spare.
+func Solve(ctx context.Context, space *statespace.Space, options Options) (*Solution, error) {
+	if options.Discounted && !(options.Gamma >= 0 && options.Gamma < 1) {
+		return nil, fmt.Errorf("gamma is %v; discounting needs at least 0 and less than 1", options.Gamma)
+	}
+	s := &Solution{space: space, options: options}
+	s.model = &problem{
+		graph: space.Graph, moves: movesFor(space.Kinds, 1, modelReward), levels: space.Levels,
+		spare: space.Spare, workers: parallel.Workers(options.Workers),
+	}
+	p, err := s.rewardProblem(ctx)
+	if err == nil {
+		s.reward, err = p.solveStage(ctx, make([]float64, space.Graph.Len()))
+	}
+	if gain := new(gainError); errors.As(err, &gain) {
+		loop := new(LoopError)
+		for _, action := range gain.actions {
+			loop.Actions = append(loop.Actions, space.Actions[action].Name)
+		}
+		return nil, loop
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// rewardProblem holds the choices that the criterion allows.
+func (s *Solution) rewardProblem(ctx context.Context) (*problem, error) {
+	if s.options.Discounted {
+		return s.model.with(movesFor(s.space.Kinds, s.options.Gamma, modelReward), true), nil
+	}
+	chances, err := s.findChances(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkStandingStill(chances); err != nil {
+		return nil, err
+	}
+	if chances.prospects == nil {
+		return s.model, nil
+	}
+	return s.model.filter(ctx, func(state uint32, c choice) (uint32, bool) { return c.kind, chances.keeps(state, c) })
+}
+
+// checkStandingStill finds the shortest kind of gaining loop, which the solver never sees.
+func (s *Solution) checkStandingStill(chances *chances) error {
+	gains := func(k statespace.Kind) bool { return len(k.P) == 0 && k.Reward > 0 }
+	if !slices.ContainsFunc(s.space.Kinds, gains) {
+		return nil
+	}
+	for state := range uint32(s.space.Graph.Len()) {
+		kinds, _ := s.space.Graph.Row(state)
+		for _, kind := range kinds {
+			if k := s.space.Kinds[kind]; gains(k) && chances.prospect(state) != hopeless {
+				return &gainError{[]int32{int32(k.Action)}}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Solution) findChances(ctx context.Context) (*chances, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.chances == nil {
+		found, err := s.model.chances(ctx, s.space)
+		if err != nil {
+			return nil, err
+		}
+		s.chances = found
+	}
+	return s.chances, nil
+}
+
+// BestChance returns the highest probability with which any plan reaches the goal from a state, and
+// whether some plan can reach it at all.
+func (s *Solution) BestChance(ctx context.Context, state uint32) (p float64, reachable bool, err error) {
+	chances, err := s.findChances(ctx)
+	if err != nil {
+		return 0, false, err
+	}
+	return chances.of(state), chances.prospect(state) != hopeless, nil
+}
+
+// Value is the optimal expected reward from a state.
+func (s *Solution) Value(state uint32) float64 { return s.reward.v[state] }
+
+// Action returns the best action in a state, or -1 if the plan ends there.
+func (s *Solution) Action(ctx context.Context, state uint32) (int, error) {
+	if s.reward.graph.Terminal(state) {
+		return undecided, nil
+	}
+	if action := s.remembered(state); action != undecided {
+		return action, nil
+	}
+	if _, err := s.Plan(ctx, state); err != nil {
+		return undecided, err
+	}
+	return s.remembered(state), nil
+}
+
+func (s *Solution) remembered(state uint32) int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.actions == nil {
+		return undecided
+	}
+	return int(s.actions[state])
+}
+
+// Option is what comes of taking an action once and acting best afterwards.
+type Option struct {
+	Action int
+	Value  float64
+	// Chance is the probability of reaching the goal. It is 0 under discounting, which ignores it.
+	Chance float64
+}
+
+// Options evaluates each action that can run in a state.
+func (s *Solution) Options(state uint32) []Option {
+	kinds, next := s.space.Graph.Row(state)
+	options := make([]Option, len(kinds))
+	for i, kind := range kinds {
+		k := &s.space.Kinds[kind]
+		expect := func(f func(uint32) float64) float64 {
+			sum := float64(k.Stay * f(state))
+			for j, p := range k.P {
+				sum += float64(p * f(next[j]))
+			}
+			return sum
+		}
+		if s.options.Discounted {
+			options[i] = Option{k.Action, k.Reward + float64(s.options.Gamma*expect(s.Value)), 0}
+		} else {
+			options[i] = Option{k.Action, k.Reward + expect(s.Value), expect(s.chances.of)}
+		}
+		next = next[len(k.P):]
+	}
+	return options
+}

@@ -1,0 +1,149 @@
+package alerts
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	decoding "github.com/riposte-irs/riposte/host/internal/text"
+)
+
+// MaxEventBytes is the size of the largest event that is read. A larger one is skipped.
+const MaxEventBytes = 16 << 20
+
+// Options configures a Reader.
+type Options struct {
+	// Name stands for the log in errors.
+	Name string
+	Home Home
+	// OnSkip, if set, is told of each event that cannot be read. Reading goes on after it.
+	OnSkip func(*LineError)
+}
+
+// LineError says why an event could not be read.
+type LineError struct {
+	Name string
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("%s:%d: %v", e.Name, e.Line, e.Err) }
+
+func (e *LineError) Unwrap() error { return e.Err }
+
+// Reader reads the alerts of one log, in memory that does not grow with it.
+type Reader struct {
+	options Options
+	input   *bufio.Reader
+	line    int
+	event   []byte
+	events  int
+	skipped int
+	first   *LineError
+	err     error
+}
+
+// NewReader returns a reader for a log with one event to a line, or indented as jq writes it.
+func NewReader(log io.Reader, options Options) *Reader {
+	return &Reader{options: options, input: bufio.NewReaderSize(decoding.Decode(log), 256<<10)}
+}
+
+// All yields the alerts in order. Check Err afterwards.
+func (r *Reader) All() iter.Seq[Alert] {
+	return func(yield func(Alert) bool) {
+		if magic, _ := r.input.Peek(2); r.line == 0 && string(magic) == "\x1f\x8b" {
+			r.err = &LineError{r.options.Name, 1, errors.New("the log is compressed; unpack it, or pipe it in with zcat")}
+		}
+		for r.err == nil {
+			event, line, err := r.nextEvent()
+			if len(event) == 0 && err == nil {
+				continue
+			}
+			alert, isAlert := Alert{}, false
+			if err == nil {
+				alert, isAlert, err = parseEVE(string(event), r.options.Home)
+			}
+			if err != nil {
+				r.skip(&LineError{r.options.Name, line, err})
+				continue
+			}
+			if r.events++; isAlert && !yield(alert) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Reader) skip(err *LineError) {
+	if r.skipped++; r.first == nil {
+		r.first = err
+	}
+	if r.options.OnSkip != nil {
+		r.options.OnSkip(err)
+	}
+}
+
+// Skipped is the number of events so far that could not be read.
+func (r *Reader) Skipped() int { return r.skipped }
+
+// Err returns what stopped the reading early. A log in which nothing at all can be read is an error too,
+// a *LineError, since it would otherwise pass for a quiet one.
+func (r *Reader) Err() error {
+	switch {
+	case r.err != nil && !errors.Is(r.err, io.EOF):
+		return r.err
+	case r.events == 0 && r.first != nil:
+		return &LineError{r.first.Name, r.first.Line, fmt.Errorf("%w; nothing in the log reads as Suricata EVE, which has one JSON event to a line", r.first.Err)}
+	default:
+		return nil
+	}
+}
+
+// nextEvent returns the text of the next event and its first line. The text is empty for a line that
+// holds none.
+func (r *Reader) nextEvent() (event []byte, line int, err error) {
+	r.event = r.event[:0]
+	fits := r.readLine()
+	line = r.line
+	// An indented event ends at the first brace that is indented as its opening one is.
+	if string(trim(r.event)) == "{" {
+		closing := string(r.event[:bytes.IndexByte(r.event, '{')]) + "}"
+		for ended := false; !ended && fits && r.err == nil; {
+			if next, _ := r.input.Peek(1); string(next) == "{" {
+				break
+			}
+			from := len(r.event)
+			fits = r.readLine()
+			ended = bytes.HasPrefix(r.event[from:], []byte(closing))
+		}
+	}
+	if !fits {
+		return nil, line, fmt.Errorf("the event is longer than %d MiB", MaxEventBytes>>20)
+	}
+	// The brackets and commas of a list of events.
+	if event = bytes.TrimSuffix(trim(r.event), []byte(",")); string(event) == "[" || string(event) == "]" || string(event) == "[]" {
+		return nil, line, nil
+	}
+	return event, line, nil
+}
+
+// readLine appends a line to event, and reports whether all of it fitted.
+func (r *Reader) readLine() bool {
+	r.line++
+	for fits := true; ; {
+		piece, err := r.input.ReadSlice('\n')
+		if fits = fits && len(r.event)+len(piece) <= MaxEventBytes; fits {
+			r.event = append(r.event, piece...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			r.err = err
+			return fits
+		}
+	}
+}
+
+// trim also drops the zeros that copytruncate leaves, and the byte order marks of joined files.
+func trim(line []byte) []byte { return bytes.Trim(line, " \t\r\n\x00\x1a\uFEFF") }

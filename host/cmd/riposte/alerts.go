@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/host/internal/text"
+)
+
+func newAlerts() *cobra.Command {
+	var flags logFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "alerts FILE",
+		Short: "Show the alerts in a log as Riposte reads them",
+		Long: `Alerts lists the alerts in a Suricata EVE log, with the attacker and the target of each.
+--json shows every field that the alert rules of a model can read.`,
+		Example: `  riposte alerts /var/log/suricata/eve.json
+  zcat eve.json.1.gz | riposte alerts - --home 203.0.113.0/24 --json`,
+		Args: oneArgument("log file"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// Rows are printed as they are read, so the columns have fixed widths.
+			const row = "%-19s  %-8s  %-15s  %-15s  %8v  %s\n"
+			out, count := cmd.OutOrStdout(), 0
+			encoder := json.NewEncoder(out)
+			encoder.SetEscapeHTML(false)
+			var failed error
+			err := flags.readAlerts(cmd, args[0], func(a alerts.Alert) bool {
+				if count++; asJSON {
+					failed = encoder.Encode(&a)
+					return failed == nil
+				}
+				if count == 1 {
+					fmt.Fprintf(out, row, "time (UTC)", "severity", "attacker", "target", "id", "signature")
+				}
+				when := "?"
+				if !a.Time.IsZero() {
+					when = a.Time.Format(time.DateTime)
+				}
+				severity := [...]string{1: "low", 2: "medium", 3: "high", 4: "critical"}[a.Severity]
+				_, failed = fmt.Fprintf(out, row, when, severity, address(a.Attacker), address(a.Target), a.ID, text.Printable(a.Signature))
+				return failed == nil
+			})
+			if err == nil && count == 0 && !asJSON {
+				fmt.Fprintln(cmd.ErrOrStderr(), "the log holds no alerts")
+			}
+			return cmp.Or(err, failed)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object for each alert")
+	return cmd
+}
+
+func address(a netip.Addr) string {
+	if !a.IsValid() {
+		return "?"
+	}
+	return a.String()
+}

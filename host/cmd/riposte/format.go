@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/internal/text"
+)
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// number rounds to six digits, but keeps all those before the point.
+func number(x float64) string {
+	if math.Abs(x) >= 1e6 && math.Abs(x) < 1e15 {
+		return text.Number(math.Round(x))
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6, 64), 64)
+	return text.Number(rounded)
+}
+
+// percent never rounds a risk away.
+func percent(p float64) string {
+	if shown := number(100 * p); shown != "100" || p == 1 {
+		return shown + "%"
+	}
+	return "over 99.9999%"
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// sequence lists actions, and folds repeats.
+func sequence(actions []string) string {
+	var parts []string
+	for len(actions) > 0 {
+		n := 1
+		for n < len(actions) && actions[n] == actions[0] {
+			n++
+		}
+		if parts = append(parts, actions[0]); n > 1 {
+			parts[len(parts)-1] += fmt.Sprintf(" ×%d", n)
+		}
+		actions = actions[n:]
+	}
+	return strings.Join(parts, ", ")
+}
+
+func someOf(items []string) string {
+	const shown = 8
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
+}
+
+// assignments shows those of names that have values.
+func assignments(names []string, values map[string]any) string {
+	var parts []string
+	for _, name := range names {
+		if value, ok := values[name].(float64); ok {
+			parts = append(parts, name+" = "+number(value))
+		} else if values[name] != nil {
+			parts = append(parts, fmt.Sprint(name, " = ", values[name]))
+		}
+	}
+	return someOf(parts)
+}
+
+func printStart(out io.Writer, info host.Info, changes map[string]any, alerts *host.AlertCounts) {
+	if info.Name != "" {
+		fmt.Fprintf(out, "Model:  %s\n", info.Name)
+	}
+	if alerts != nil {
+		fmt.Fprintf(out, "Alerts: %s read, %s matched a rule\n", humanize.Comma(int64(alerts.Read)), humanize.Comma(int64(alerts.Matched)))
+	}
+	fmt.Fprintf(out, "Start:  %s\n\n", cmp.Or(assignments(info.Attributes, changes), "the initial state"))
+}
+
+// warnOfUnmatched keeps a plan that ignores an attack from passing for the whole response.
+func warnOfUnmatched(cmd *cobra.Command, alerts *host.AlertCounts) {
+	const shown = 3
+	if alerts == nil {
+		return
+	}
+	signatures := slices.SortedFunc(maps.Keys(alerts.Unmatched), func(a, b string) int {
+		return cmp.Or(alerts.Unmatched[b]-alerts.Unmatched[a], strings.Compare(a, b))
+	})
+	rest := alerts.Read - alerts.Matched
+	for _, signature := range signatures[:min(len(signatures), shown)] {
+		warn(cmd, `no rule of the model matches "%.200s" (%s)`, signature, counted(alerts.Unmatched[signature], "alert"))
+		rest -= alerts.Unmatched[signature]
+	}
+	if rest > 0 {
+		warn(cmd, "no rule matches %s", counted(rest, "other alert"))
+	}
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
+)
+
+// open returns a file, or standard input for "-", and the name to report it by.
+func open(cmd *cobra.Command, path string) (io.ReadCloser, string, error) {
+	if path == "-" {
+		return io.NopCloser(cmd.InOrStdin()), "stdin", nil
+	}
+	file, err := os.Open(path) //nolint:gosec // the user names the file
+	return file, path, err
+}
+
+func readModel(cmd *cobra.Command, path string) (name string, source []byte, err error) {
+	file, name, err := open(cmd, path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	source, err = io.ReadAll(io.LimitReader(file, host.MaxModelBytes+1))
+	return name, source, err
+}
+
+func loadModel(cmd *cobra.Command, path string) (*host.Model, error) {
+	name, source, err := readModel(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	return host.Load(name, source)
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one %s, or - for standard input, but got %d arguments", cmd.Name(), what, len(args))
+		}
+		return nil
+	}
+}
+
+// logFlags says how to read an alert log.
+type logFlags struct{ home []string }
+
+func (f *logFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.home, "home", nil, "a network that you defend, as `CIDR`; repeats (default the private ranges)")
+}
+
+// readAlerts passes each alert of a log to use, until that returns false. It warns of what it cannot read.
+func (f *logFlags) readAlerts(cmd *cobra.Command, path string, use func(alerts.Alert) bool) error {
+	const mostWarnings = 10
+	var options alerts.Options
+	for _, written := range f.home {
+		network, err := alerts.ParseNetwork(written)
+		if err != nil {
+			return badInput("--home %q is not an address or a network like 10.0.0.0/8", written)
+		}
+		options.Home = append(options.Home, network)
+	}
+	file, name, err := open(cmd, path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var skipped []error
+	options.Name, options.OnSkip = name, func(err *alerts.LineError) {
+		if len(skipped) < mostWarnings {
+			skipped = append(skipped, err)
+		}
+	}
+	reader := alerts.NewReader(file, options)
+	reader.All()(use)
+	if err := reader.Err(); err != nil {
+		return err
+	}
+	for _, err := range skipped {
+		warn(cmd, "%v; skipped", err)
+	}
+	if more := reader.Skipped() - len(skipped); more > 0 {
+		warn(cmd, "%s: skipped %d more events that cannot be read", name, more)
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+// Riposte plans the response to an intrusion. Run riposte --help, or see the README.
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/host/internal/text"
+)
+
+const (
+	exitFailure     = 1
+	exitBadInput    = 2
+	exitNoPlan      = 3
+	exitInterrupted = 130
+)
+
+// exitError ends the command with a status. Without a cause, all has been said already.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func badInput(format string, arguments ...any) error {
+	return &exitError{exitBadInput, fmt.Errorf(format, arguments...)}
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	status := make(chan int, 1)
+	go func() { status <- execute(ctx) }()
+	select {
+	case s := <-status:
+		return s
+	case <-ctx.Done():
+	}
+	// A read from a terminal or a pipe does not see the context.
+	select {
+	case s := <-status:
+		return s
+	case <-time.After(200 * time.Millisecond):
+		return exitInterrupted
+	}
+}
+
+func execute(ctx context.Context) int {
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	root := newRoot()
+	root.SetOut(out)
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteContextC(ctx)
+	if flushErr := out.Flush(); flushErr != nil {
+		err = &exitError{exitFailure, flushErr}
+	}
+	if err != nil && !started {
+		fmt.Fprintf(os.Stderr, "riposte: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return exitBadInput
+	}
+	return report(os.Stderr, err)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "riposte",
+		Short: "Plan the response to an intrusion",
+		Long: `Riposte reads a model of your system and the alerts of your IDS, and finds the best whole plan
+to make the system secure again.
+
+Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan can reach the goal.`,
+		Example: `  riposte check examples/single-host.yaml
+  riposte plan examples/single-host.yaml --alerts examples/alerts.json
+  riposte simulate examples/single-host.yaml --scenario combined`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newCheck(), newPlan(), newSimulate(), newExport(), newAlerts(), newSchema())
+	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
+}
+
+// report explains an error and returns the exit status for it.
+func report(stderr io.Writer, err error) int {
+	var findings host.Diagnostics
+	exit := &exitError{exitFailure, err}
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &findings):
+		fmt.Fprintln(stderr, findings.Error())
+		return exitBadInput
+	case errors.As(err, &exit):
+	case errors.Is(err, context.Canceled):
+		exit = &exitError{exitInterrupted, errors.New("interrupted")}
+	case errors.Is(err, context.DeadlineExceeded):
+		exit.cause = errors.New("the time budget ran out; raise --budget, or make the model smaller")
+	case errors.As(err, new(*host.MemoryError)):
+		exit.cause = fmt.Errorf("%w (--max-memory sets the limit)", err)
+	case errors.As(err, new(*host.OptionError)), errors.As(err, new(*alerts.LineError)), errors.As(err, new(*fs.PathError)):
+		exit.status = exitBadInput
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(stderr, "riposte:", text.Printable(exit.cause.Error()))
+	}
+	return exit.status
+}
+
+func warn(cmd *cobra.Command, format string, arguments ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "warning:", text.Printable(fmt.Sprintf(format, arguments...)))
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+func newPlan() *cobra.Command {
+	var flags modelFlags
+	var asJSON, explain bool
+	cmd := &cobra.Command{
+		Use:   "plan MODEL",
+		Short: "Find the best response",
+		Long: `Plan finds the response with the best chance of reaching the goal and, among those, the highest
+expected reward. It shows the most likely steps, where the plan branches, and the expected totals.`,
+		Example: `  riposte plan examples/single-host.yaml --alerts examples/alerts.json
+  riposte plan examples/single-host.yaml --scenario exploit --weights impact=1 --explain
+  riposte plan examples/single-host.yaml --set pSmbd=0.8 --set firewall=true --json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var plan *host.Plan
+			j, err := flags.run(cmd, args[0], func(ctx context.Context, j *job) (err error) {
+				j.options.Explain = explain
+				plan, err = j.model.Plan(ctx, j.options)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			warnOfUnmatched(cmd, plan.Alerts)
+			for _, warning := range plan.Warnings {
+				warn(cmd, "%s", warning)
+			}
+			if !asJSON {
+				printPlan(cmd.OutOrStdout(), j, plan)
+			} else if err := printJSON(cmd, plan); err != nil {
+				return err
+			}
+			return noPlanUnless(plan.GoalReachable)
+		},
+	}
+	flags.register(cmd, "discount by `G` from 0 to 1 for each step, as the papers do (default none)")
+	cmd.Flags().BoolVar(&explain, "explain", false, "show, at each step, the other actions and how much worse each is")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
+	return cmd
+}
+
+func noPlanUnless(reachable bool) error {
+	if reachable {
+		return nil
+	}
+	return &exitError{exitNoPlan, errors.New("no plan can reach the goal from this state")}
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/model"
+)
+
+func newSimulate() *cobra.Command {
+	var flags modelFlags
+	var options host.SimulateOptions
+	var plotFile string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "simulate MODEL",
+		Short: "Run policies side by side",
+		Long: `Simulate plays several policies against the model, and compares what they spend:
+
+  optimal      the best plan
+  discounted   the best plan under the papers' criterion, with --gamma
+  greedy       the best single step, every time
+  and each fixed if-then policy under "policies" in the model`,
+		Example: `  riposte simulate examples/single-host.yaml --scenario combined
+  riposte simulate examples/single-host.yaml --scenario exploit --policy optimal,playbook --plot runs.svg`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkPlotFile(plotFile); err != nil {
+				return err
+			}
+			if options.Runs == 0 {
+				return badInput("--runs must be at least 2")
+			}
+			var result *host.Simulation
+			j, err := flags.run(cmd, args[0], func(ctx context.Context, j *job) (err error) {
+				options.Options = j.options
+				result, err = j.model.Simulate(ctx, options)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			warnOfUnmatched(cmd, result.Alerts)
+			if asJSON {
+				err = printJSON(cmd, result)
+			} else {
+				printSimulation(cmd.OutOrStdout(), j.model.Info(), result)
+			}
+			if err == nil && plotFile != "" {
+				err = plotSimulation(plotFile, j.model.Info(), result)
+			}
+			if err != nil {
+				return err
+			}
+			return noPlanUnless(result.GoalReachable)
+		},
+	}
+	flags.register(cmd, "the discount `G` of the discounted policy (default 0.9)")
+	cmd.Flags().StringSliceVar(&options.Policies, "policy", nil, "run only the policies with these `NAMES` (default all)")
+	cmd.Flags().IntVar(&options.Runs, "runs", host.DefaultRuns, "run each policy `N` times")
+	cmd.Flags().IntVar(&options.MaxSteps, "max-steps", 0, "cut off a run after `N` steps (default 50 times the plan's, at least 1000)")
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 0, "draw the random numbers from seed `N`")
+	cmd.Flags().StringVar(&plotFile, "plot", "", "draw the comparison to `FILE`, an .svg or a .png")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
+	complete(cmd, "policy", fromModel("", func(info host.Info) []string { return append(model.BuiltinPolicies(), info.Policies...) }))
+	return cmd
+}
+
+// quantity is something that a simulation measures.
+type quantity struct {
+	name string
+	of   func(*host.PolicyRuns) host.Summary
+}
+
+func quantities(info host.Info) []quantity {
+	var all []quantity
+	for _, name := range info.Metrics {
+		all = append(all, quantity{name, func(p *host.PolicyRuns) host.Summary { return p.Metrics[name] }})
+	}
+	return append(all,
+		quantity{"steps", func(p *host.PolicyRuns) host.Summary { return p.Steps }},
+		quantity{"reward", func(p *host.PolicyRuns) host.Summary { return p.Reward }})
+}
+
+func policyLabel(p *host.PolicyRuns) string {
+	if p.Gamma != nil {
+		return fmt.Sprintf("%s %v", p.Name, *p.Gamma)
+	}
+	return p.Name
+}
+
+func printSimulation(out io.Writer, info host.Info, result *host.Simulation) {
+	printStart(out, info, result.Changes, result.Alerts)
+	t := &table{left: []int{0, 1}}
+	t.row("", "policy", "mean", "95% interval", "95th percentile")
+	for _, q := range quantities(info) {
+		name := q.name
+		for i := range result.Policies {
+			p := &result.Policies[i]
+			s, label := q.of(p), policyLabel(p)
+			if p.GoalProbability < 1 {
+				label += " *"
+			}
+			t.row(name, label, number(s.Mean), number(s.Interval[0])+" to "+number(s.Interval[1]), number(s.P95))
+			name = ""
+		}
+	}
+	t.print(out)
+	if slices.ContainsFunc(result.Policies, func(p host.PolicyRuns) bool { return p.GoalProbability < 1 }) {
+		fmt.Fprintln(out, "\n* Some runs do not reach the goal. They count with what they spent.")
+	}
+	for i := range result.Policies {
+		printPolicy(out, &result.Policies[i], result)
+	}
+	if len(info.Policies) == 0 {
+		fmt.Fprintln(out, "\nTo compare a fixed if-then response too, write it under \"policies\" in the model.")
+	}
+}
+
+func printPolicy(out io.Writer, p *host.PolicyRuns, result *host.Simulation) {
+	const shown = 40
+	fmt.Fprintf(out, "\n%s: secure in %s of %s", policyLabel(p), percent(p.GoalProbability), counted(result.Runs, "run"))
+	if p.GaveUp > 0 {
+		fmt.Fprintf(out, "; %s had no action left", humanize.Comma(int64(p.GaveUp)))
+	}
+	if p.CutOff > 0 {
+		fmt.Fprintf(out, "; %s cut off at %s", humanize.Comma(int64(p.CutOff)), counted(result.MaxSteps, "step"))
+	}
+	var actions []string
+	for _, step := range p.Plan[:min(len(p.Plan), shown)] {
+		actions = append(actions, step.Action)
+	}
+	if len(p.Plan) > shown {
+		actions = append(actions, "…")
+	} else if len(actions) == 0 {
+		actions = append(actions, "no action")
+	}
+	fmt.Fprintf(out, "\n  most frequent plan (%s): %s\n", percent(p.PlanShare), sequence(actions))
+}

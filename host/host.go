@@ -1,0 +1,104 @@
+// Package host is Riposte's Go API: load a model, plan, ask the plan what to do in a state, and simulate.
+// The command is built on it, and it compiles for js/wasm.
+//
+// Everything here is safe for concurrent use, and whatever can take long stops when its context ends.
+package host
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/model"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Diagnostic is one finding in a model file: its File, Line and Column, a Severity of "error" or
+// "warning", a stable Code, a Message and perhaps a Suggestion.
+type Diagnostic = diag.Diagnostic
+
+// Diagnostics is the error for a model with mistakes. It lists them all, in the order of the file.
+type Diagnostics = diag.List
+
+// MaxModelBytes is the size of the largest model file.
+const MaxModelBytes = model.MaxBytes
+
+// Model is a system to plan for.
+type Model struct {
+	name   string
+	source []byte
+	file   *model.Model // nil for a model written in Go
+	custom mdp.Model
+}
+
+// Load reads a model in YAML or JSON. The name stands for the file in errors, which are [Diagnostics].
+func Load(name string, source []byte) (*Model, error) {
+	file, findings := model.Load(name, source, nil)
+	if file == nil {
+		return nil, findings
+	}
+	return &Model{name: name, source: slices.Clone(source), file: file}, nil
+}
+
+// Schema returns the JSON Schema of model files, for editors.
+func Schema() string { return model.Schema() }
+
+// FromGo wraps a model written in Go. Of the options that pick a start, it takes none.
+func FromGo(custom mdp.Model) *Model { return &Model{custom: custom} }
+
+// Info lists what a model file declares, for a user to choose from.
+type Info struct {
+	Name                                                      string
+	Attributes, Params, Metrics, Weights, Scenarios, Policies []string
+}
+
+// Info describes the model. It is empty for one written in Go.
+func (m *Model) Info() Info {
+	f := m.file
+	if f == nil {
+		return Info{}
+	}
+	return Info{f.Name, f.Attributes(), f.Params(), f.Metrics(), f.Weights(), f.Scenarios(), f.Policies()}
+}
+
+// Report is the result of [Check].
+type Report struct {
+	Diagnostics Diagnostics `json:"diagnostics"`
+	// Complete is false if the rules were not tried in every reachable state, because the model is too
+	// large for a quick check or cannot be loaded.
+	Complete bool `json:"complete"`
+}
+
+// Check finds all that Load does, and then runs the model to find rules that fail in some state, loops
+// that gain reward and actions that can never run. The error is only ever that of the context.
+func Check(ctx context.Context, name string, source []byte) (*Report, error) {
+	file, findings := model.Load(name, source, nil)
+	report := &Report{Diagnostics: append(Diagnostics{}, findings...)}
+	if file == nil {
+		return report, nil
+	}
+	found, complete, err := file.Check(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report.Diagnostics, report.Complete = append(report.Diagnostics, found...), complete
+	return report, nil
+}
+
+// withParams returns the model with those of the values that are params, and the rest.
+func (m *Model) withParams(values map[string]any) (*model.Model, map[string]any, error) {
+	rest := maps.Clone(values)
+	for _, name := range m.file.Params() {
+		delete(rest, name)
+	}
+	if len(rest) == len(values) {
+		return m.file, rest, nil
+	}
+	// Params can change ranges and types, so the rules have to be checked again.
+	file, findings := model.Load(m.name, m.source, values)
+	if file == nil {
+		return nil, nil, findings
+	}
+	return file, rest, nil
+}

@@ -1,0 +1,118 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/riposte-irs/riposte/host/internal/text"
+)
+
+// Type is the type of an attribute, or what a rule must give.
+type Type uint8
+
+// A rule that must give an Int or a Real may give any number.
+const (
+	Any Type = iota
+	Bool
+	Int
+	Real
+	String
+)
+
+func (t Type) String() string {
+	return [...]string{Any: "any value", Bool: "true or false", Int: "a whole number", Real: "a number", String: "a string"}[t]
+}
+
+// MaxInt bounds integer attributes, so that a float64 holds each of their values.
+const MaxInt = 1_000_000_000_000_000
+
+// Attribute is a variable of the state. Outside expr, its value is a float64: 0 or 1 for a Bool, and the
+// position in Values for a String.
+type Attribute struct {
+	Name     string
+	Type     Type
+	Min, Max int
+	Values   []string
+}
+
+// Export returns a value as rules and users see it: a bool, int, float64 or string.
+func (a *Attribute) Export(value float64) any {
+	switch a.Type {
+	case Bool:
+		return value != 0
+	case Int:
+		return int(value)
+	case String:
+		return a.Values[int(value)]
+	default:
+		return value
+	}
+}
+
+// Import is the inverse of Export. It refuses a value that the attribute cannot hold.
+func (a *Attribute) Import(value any) (float64, error) {
+	number, err := a.convert(value)
+	if err == nil {
+		err = a.Check(number)
+	}
+	return number + 0, err
+}
+
+// convert checks the type of a value, but not its range.
+func (a *Attribute) convert(value any) (float64, error) {
+	switch v := value.(type) {
+	case bool:
+		if a.Type == Bool {
+			return truth(v), nil
+		}
+	case string:
+		if i := slices.Index(a.Values, v); i >= 0 {
+			return float64(i), nil
+		} else if a.Type == String {
+			return 0, fmt.Errorf("%q is not a value of %s, which can be %s", v, a.Name, strings.Join(a.Values, ", "))
+		}
+	default:
+		if number, ok := Number(value); ok && (a.Type == Int || a.Type == Real) {
+			return number, nil
+		}
+	}
+	return 0, fmt.Errorf("expected %s, but got %.40s", a.Type, fmt.Sprintf("%#v", value))
+}
+
+// Check returns an error if a number lies outside the attribute's range.
+func (a *Attribute) Check(value float64) error {
+	switch {
+	case math.IsNaN(value) || math.IsInf(value, 0):
+		return fmt.Errorf("%s would be %v", a.Name, value)
+	case a.Type == Int && value != math.Trunc(value):
+		return fmt.Errorf("%s would be %s, which is not a whole number", a.Name, text.Number(value))
+	case a.Type == Int && (value < float64(a.Min) || value > float64(a.Max)):
+		return fmt.Errorf("%s would be %s, outside its range of %d to %d", a.Name, text.Number(value), a.Min, a.Max)
+	default:
+		return nil
+	}
+}
+
+// Number converts the numbers that rules and callers produce.
+func Number(value any) (float64, bool) {
+	switch v := value.(type) {
+	case int:
+		return float64(v), true
+	case int64:
+		return float64(v), true
+	case float64:
+		return v, true
+	default:
+		return 0, false
+	}
+}
+
+func truth(b bool) float64 {
+	var one uint8
+	if b {
+		one = 1
+	}
+	return float64(one)
+}

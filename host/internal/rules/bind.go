@@ -1,0 +1,366 @@
+package rules
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+)
+
+// Binder fits rules to one layout and one set of records. Tests of single attributes become masks, and
+// other parts become tables that expr fills on first use. Only a part that reads too many bits for a
+// table is split at its arithmetic.
+type Binder struct {
+	scope      *Scope
+	layout     *Layout
+	evaluator  Evaluator
+	nodes      map[binding]*node
+	shared     int
+	calls      uint64
+	tableBytes int
+	blank      []uint64 // a state and a next state of zeros
+}
+
+type binding struct {
+	term *term
+	want *Attribute
+}
+
+// Bound is a rule that an Evaluator can run on packed states. It is safe for concurrent use.
+type Bound struct {
+	root  *node
+	whole part
+}
+
+// node is a term after binding. It gives NaN wherever its answer might differ from expr's, errors included.
+type node struct {
+	operator operator
+	negated  bool // of a test
+	test
+	value    float64
+	operands []*node
+	field    *Field
+	offset   int // of the field's state, in words
+	part     *part
+	slot     int // of a shared node
+}
+
+type test struct {
+	word       int
+	mask, want uint64
+}
+
+// part is a term for expr to run, with what it takes to remember the results.
+type part struct {
+	binding
+	records Records
+	key     []bitRun        // nil if it reads more than 64 bits
+	table   []atomic.Uint64 // the complement of each result, so that 0 is empty
+	salt    uint64          // keeps it apart from other parts in a cache
+}
+
+// bitRun moves some adjacent bits of a state into a key.
+type bitRun struct {
+	word     int
+	from, to uint8
+	mask     uint64 // after the shift by from
+}
+
+const (
+	splitAboveBits = 8
+	maxTableBits   = 16
+	maxTableBytes  = 32 << 20
+	// maxMaskValues is the most values of an attribute that are tried in the hope of a mask.
+	maxMaskValues = 8
+)
+
+// Stand-ins for the attribute that a condition or a number would be assigned to.
+var (
+	wantBool   = &Attribute{Type: Bool}
+	wantNumber = &Attribute{Type: Real}
+)
+
+// NewBinder returns a binder for one goroutine.
+func (s *Scope) NewBinder(layout *Layout) *Binder {
+	b := &Binder{scope: s, layout: layout, nodes: map[binding]*node{}, blank: make([]uint64, 2*layout.Words)}
+	b.evaluator = Evaluator{scope: s, layout: layout}
+	return b
+}
+
+// Condition binds a rule that gives 1 for true and 0 for false.
+func (b *Binder) Condition(rule *Rule) *Bound { return b.Assignment(rule, wantBool) }
+
+// Number binds a numeric rule. One that reads next runs on a state followed by the next state. Records
+// other than those of UseAction must be the same in all calls.
+func (b *Binder) Number(rule *Rule, records Records) *Bound {
+	return b.bound(part{binding: binding{rule.root, wantNumber}, records: records})
+}
+
+// Assignment binds a rule that gives a value of an attribute. It does not check the range.
+func (b *Binder) Assignment(rule *Rule, target *Attribute) *Bound {
+	return b.bound(part{binding: binding{rule.root, wanted(target.Type, target)}})
+}
+
+func wanted(t Type, otherwise *Attribute) *Attribute {
+	switch t {
+	case Bool:
+		return wantBool
+	case Int, Real:
+		return wantNumber
+	default:
+		return otherwise
+	}
+}
+
+func (b *Binder) bound(whole part) *Bound {
+	return &Bound{root: b.bind(whole.binding, whole.records), whole: whole}
+}
+
+// Guard is a necessary condition that costs one mask to test. The zero Guard admits every state.
+type Guard test
+
+// Never returns the guard that admits no state.
+func Never() Guard { return Guard{want: 1} }
+
+// Admits reports whether the condition may hold.
+func (g *Guard) Admits(state []uint64) bool { return state[g.word]&g.mask == g.want }
+
+// Guard returns a guard for a condition, and whether the condition holds wherever the guard admits.
+func (b *Bound) Guard() (guard Guard, decides bool) {
+	first := b.root
+	if first.operator == opAnd {
+		first = first.operands[0]
+	}
+	switch {
+	case first.operator == opTest && !first.negated:
+		return Guard(first.test), first == b.root
+	case first.operator == opConstant && first.value == 0:
+		return Never(), true
+	default:
+		return Guard{}, first.operator == opConstant && first.value == 1
+	}
+}
+
+// Constant returns the value of a rule that is the same in every state.
+func (b *Bound) Constant() (float64, bool) {
+	return b.root.value, b.root.operator == opConstant && !math.IsNaN(b.root.value)
+}
+
+func (b *Binder) bind(what binding, records Records) *node {
+	t := what.term
+	if t.uses&UseAction != 0 {
+		return b.build(what, records)
+	}
+	n := b.nodes[what]
+	if n == nil {
+		n = b.build(what, records)
+		b.nodes[what] = n
+	} else if t.uses&UseNext == 0 && n.costly() {
+		// Several rules use it, so it is worth remembering for the state at hand.
+		inner := *n
+		*n = node{operator: opShared, operands: []*node{&inner}, slot: b.shared}
+		b.shared++
+	}
+	return n
+}
+
+func (n *node) costly() bool {
+	return n.operator == opCall || n.operator != opShared && slices.ContainsFunc(n.operands, func(o *node) bool {
+		return len(o.operands) > 0 || o.operator == opCall
+	})
+}
+
+func (b *Binder) build(what binding, records Records) *node {
+	t := what.term
+	key, size := b.key(t)
+	p := &part{binding: what, records: records, key: key}
+	switch {
+	case size == 0:
+		return constant(b.evaluator.call(p, b.blank))
+	case t.operator == opVariable && what.want == wanted(b.fieldOf(t.reads[0]).Type, nil):
+		return b.variable(t.reads[0])
+	case what.want == wantBool && (t.operator == opAnd || t.operator == opOr || t.operator == opNot),
+		size > splitAboveBits && t.splitsAs(what.want):
+		return b.splitNode(what, records)
+	}
+	if what.want == wantBool {
+		if n := b.mask(p); n != nil {
+			return n
+		}
+	}
+	if size <= maxTableBits && (size <= splitAboveBits || b.tableBytes < maxTableBytes) {
+		p.table = make([]atomic.Uint64, 1<<size)
+		b.tableBytes += 8 << size
+		return &node{operator: opTable, part: p}
+	}
+	b.calls++
+	p.salt = b.calls << 20
+	return &node{operator: opCall, part: p}
+}
+
+// splitsAs reports whether the operator of a term gives what is wanted.
+func (t *term) splitsAs(want *Attribute) bool {
+	switch {
+	case t.operator >= opEqual:
+		return want == wantBool
+	case t.operator >= opNegate:
+		return want == wantNumber
+	default:
+		return t.operator == opIf
+	}
+}
+
+func constant(value float64) *node { return &node{operator: opConstant, value: value} }
+
+func (b *Binder) fieldOf(v variable) *Field { return &b.layout.Fields[v.attribute()] }
+
+func (l *Layout) offset(v variable) int { return int(v&1) * l.Words }
+
+// key returns the bits that a term reads and their number. The runs are nil above 64.
+func (b *Binder) key(t *term) (runs []bitRun, size int) {
+	if t.many {
+		return nil, math.MaxInt
+	}
+	for _, v := range t.reads {
+		f := b.fieldOf(v)
+		run := bitRun{f.Word + b.layout.offset(v), f.shift, uint8(size), f.Mask >> f.shift}
+		if size += int(f.bits); f.bits == 0 {
+			continue
+		}
+		if last := len(runs) - 1; last >= 0 && runs[last].word == run.word && run.from-runs[last].from == run.to-runs[last].to {
+			runs[last].mask |= run.mask << (run.from - runs[last].from)
+		} else {
+			runs = append(runs, run)
+		}
+	}
+	if size > 64 {
+		return nil, size
+	}
+	return runs, size
+}
+
+func (b *Binder) variable(v variable) *node {
+	f, offset := b.fieldOf(v), b.layout.offset(v)
+	if f.Type == Bool {
+		return &node{operator: opTest, test: test{f.Word + offset, f.Mask, f.Mask}}
+	}
+	return &node{operator: opVariable, field: f, offset: offset}
+}
+
+// mask tries every value of the one attribute that a condition depends on. It returns a test if the
+// condition singles out one of them.
+func (b *Binder) mask(p *part) *node {
+	varying := slices.DeleteFunc(slices.Clone(p.term.reads), func(v variable) bool { return b.fieldOf(v).bits == 0 })
+	if len(varying) != 1 {
+		return nil
+	}
+	f := b.fieldOf(varying[0])
+	if f.count == 0 || f.count > maxMaskValues {
+		return nil
+	}
+	word := f.Word + b.layout.offset(varying[0])
+	state := b.blank
+	defer func() { state[word] = 0 }()
+	var giving [2][]uint64
+	for code := range f.count {
+		state[word] = code << f.shift
+		result := b.evaluator.call(p, state)
+		if math.IsNaN(result) {
+			return nil
+		}
+		giving[int(result)] = append(giving[int(result)], state[word])
+	}
+	for _, result := range []int{1, 0} {
+		switch len(giving[result]) {
+		case 0:
+			return constant(float64(1 - result))
+		case 1:
+			return &node{operator: opTest, test: test{word, f.Mask, giving[result][0]}, negated: result == 0}
+		}
+	}
+	return nil
+}
+
+func (b *Binder) splitNode(what binding, records Records) *node {
+	t := what.term
+	n := &node{operator: t.operator}
+	for i, operand := range t.operands {
+		want := wanted(t.operandType, what.want)
+		if t.operator == opIf && i == 0 {
+			want = wantBool
+		}
+		n.operands = append(n.operands, b.bind(binding{operand, want}, records))
+	}
+	switch n.operator {
+	case opNot:
+		return negate(n.operands[0])
+	case opAnd:
+		return conjunction(n.operands)
+	case opOr:
+		for i, operand := range n.operands {
+			n.operands[i] = negate(operand)
+		}
+		return negate(conjunction(n.operands))
+	default:
+		return n
+	}
+}
+
+func negate(n *node) *node {
+	switch n.operator {
+	case opConstant:
+		return constant(1 - n.value)
+	case opNot:
+		return n.operands[0]
+	case opTest:
+		opposite := *n
+		if oneBit := n.mask&(n.mask-1) == 0; oneBit && !n.negated {
+			opposite.want ^= n.mask
+		} else {
+			opposite.negated = !n.negated
+		}
+		return &opposite
+	default:
+		return &node{operator: opNot, operands: []*node{n}}
+	}
+}
+
+// conjunction merges the tests of each word. It moves none past a part that could fail, since expr
+// would have met that failure first.
+func conjunction(operands []*node) *node {
+	var merged []*node
+	open := map[int]*node{} // by word
+	add := func(n *node) {
+		earlier := open[n.word]
+		switch {
+		case n.operator == opConstant && n.value == 1:
+		case n.operator != opTest:
+			merged = append(merged, n)
+			clear(open)
+		case n.negated:
+			merged = append(merged, n)
+		case earlier != nil && (earlier.want^n.want)&earlier.mask&n.mask == 0:
+			earlier.mask, earlier.want = earlier.mask|n.mask, earlier.want|n.want
+		default:
+			own := *n
+			open[n.word], merged = &own, append(merged, &own)
+		}
+	}
+	const inlined = 8 // longer conjunctions stay shared
+	for _, operand := range operands {
+		if operand.operator != opAnd || len(operand.operands) > inlined {
+			add(operand)
+			continue
+		}
+		for _, inner := range operand.operands {
+			add(inner)
+		}
+	}
+	switch {
+	case len(merged) == 0:
+		return constant(1)
+	case len(merged) == 1 || merged[0].operator == opConstant:
+		return merged[0]
+	default:
+		return &node{operator: opAnd, operands: merged}
+	}
+}

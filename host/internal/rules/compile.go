@@ -1,0 +1,206 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+)
+
+// Rule is a checked expression.
+type Rule struct {
+	Uses Use
+
+	scope *Scope
+	root  *term
+	size  int
+}
+
+// Mistake is something wrong in the text of a rule.
+type Mistake struct {
+	Offset                    int // in characters; -1 for the whole rule
+	Code, Message, Suggestion string
+}
+
+// Literal returns the rule that always gives value.
+func (s *Scope) Literal(value any) *Rule {
+	return &Rule{scope: s, root: s.analyse(s.literal(value)), size: 1}
+}
+
+// Compile checks a rule that may read what allowed names. It returns nil with the mistakes, or nil
+// without any if the rule uses a name whose own declaration had one.
+func (s *Scope) Compile(source string, allowed Use) (*Rule, []Mistake) {
+	if known := s.rules[source]; known != nil && known.Uses&^allowed == 0 {
+		return known, nil
+	}
+	tree, err := parser.ParseWithConfig(source, s.config)
+	if err != nil {
+		return nil, []Mistake{syntaxMistake(err, source)}
+	}
+	found := s.inspect(tree.Node, allowed)
+	if len(found.mistakes) > 0 || found.broken {
+		return nil, found.mistakes
+	}
+	if _, err := checker.Check(tree, s.config); err != nil {
+		return nil, []Mistake{mistakeOf(err, "type")}
+	}
+	if found.size > maxNodes {
+		message := fmt.Sprintf("with its named rules written out, the rule has more than %d terms", maxNodes)
+		return nil, []Mistake{{-1, "limit", message, ""}}
+	}
+	ast.Walk(&tree.Node, visitor(s.resolve))
+	rule := &Rule{Uses: found.uses, scope: s, root: s.analyse(tree.Node), size: found.size}
+	s.rules[source] = rule
+	return rule, nil
+}
+
+// Gives returns an error if the rule cannot give a value of that type. Where expr cannot tell, the check
+// falls to the evaluation.
+func (r *Rule) Gives(want Type) error {
+	got := staticType(r.root.node)
+	switch {
+	case want == Any || r.root.node.Type().Kind() == reflect.Interface && !r.root.node.Nature().Nil:
+		return nil
+	case got == want || got == Real && want == Int:
+		return nil
+	case got == Any:
+		return fmt.Errorf("expected %s, but the rule gives %s", want, r.root.node.Nature())
+	default:
+		return fmt.Errorf("expected %s, but the rule gives %s", want, got)
+	}
+}
+
+// staticType returns Real for all numbers, and Any for what is neither they, Bool nor String.
+func staticType(n ast.Node) Type {
+	switch n.Type() {
+	case reflect.TypeFor[bool]():
+		return Bool
+	case reflect.TypeFor[int](), reflect.TypeFor[float64]():
+		return Real
+	case reflect.TypeFor[string]():
+		return String
+	default:
+		return Any
+	}
+}
+
+func mistakeOf(err error, code string) Mistake {
+	if located := new(file.Error); errors.As(err, &located) {
+		return Mistake{Offset: located.From, Code: code, Message: located.Message}
+	}
+	return Mistake{Offset: -1, Code: code, Message: err.Error()}
+}
+
+func syntaxMistake(err error, source string) Mistake {
+	m := mistakeOf(err, "syntax")
+	m.Message = strings.TrimPrefix(m.Message, "compilation failed: ")
+	switch {
+	case strings.TrimSpace(source) == "":
+		m.Message = "the rule is empty"
+	case strings.Contains(m.Message, "EOF"):
+		m.Message, m.Offset = "the rule ends too soon", len(source)
+	case strings.Contains(m.Message, `"="`):
+		m.Suggestion = "compare with =="
+	case strings.Contains(m.Message, `"&"`), strings.Contains(m.Message, `"AND"`):
+		m.Suggestion = "write && or and"
+	case strings.Contains(m.Message, `"OR"`), strings.Contains(source, " | "):
+		m.Suggestion = "write || or or"
+	case strings.ContainsAny(source, "“”‘’"):
+		m.Suggestion = "use straight quotes"
+	case strings.Contains(m.Message, `","`):
+		m.Suggestion = "write decimals with a point, and numbers without separators"
+	}
+	return m
+}
+
+type visitor func(node *ast.Node)
+
+func (v visitor) Visit(node *ast.Node) { v(node) }
+
+// stepFunction counts the turns of loops, which expr's own limits do not bound. No rule can spell it.
+const stepFunction = "$ step"
+
+// resolve puts constants and named rules in the place of their names, and turns next.x into a variable
+// of its own. What is left of names after that is the state and the records.
+func (s *Scope) resolve(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.IdentifierNode:
+		if meaning := s.symbols[n.Value]; meaning != nil && meaning.rule != nil {
+			*node = meaning.rule.root.node
+		} else if meaning != nil && meaning.constant != nil {
+			*node = s.literal(meaning.constant)
+		}
+	case *ast.MemberNode:
+		if record, field, ok := fieldOf(n); ok && record == nextRecord {
+			variable := &ast.IdentifierNode{Value: nextRecord + "." + field}
+			variable.SetNature(*n.Nature())
+			*node = variable
+		}
+	case *ast.PredicateNode:
+		step := &ast.IdentifierNode{Value: stepFunction}
+		step.SetType(reflect.TypeFor[func() bool]())
+		body := &ast.SequenceNode{Nodes: []ast.Node{&ast.CallNode{Callee: step}, n.Node}}
+		body.SetNature(*n.Node.Nature())
+		n.Node = body
+	}
+}
+
+func (s *Scope) literal(value any) ast.Node {
+	var node ast.Node = &ast.ConstantNode{Value: value}
+	if word, ok := value.(string); ok {
+		node = &ast.StringNode{Value: word} // so that expr compiles a pattern only once
+	}
+	node.SetNature(s.config.NtCache.NatureOf(value))
+	return node
+}
+
+// fieldOf recognises name.field and name["field"].
+func fieldOf(n *ast.MemberNode) (name, field string, ok bool) {
+	base, isName := n.Node.(*ast.IdentifierNode)
+	property, isText := n.Property.(*ast.StringNode)
+	if !isName || !isText {
+		return "", "", false
+	}
+	return base.Value, property.Value, true
+}
+
+// Fields returns the fields of a record that the rule may read.
+func (r *Rule) Fields(record string) []string {
+	var fields []string
+	mentions := 0
+	root := r.root.node
+	ast.Walk(&root, visitor(func(node *ast.Node) {
+		switch n := (*node).(type) {
+		case *ast.IdentifierNode:
+			if n.Value == record {
+				mentions++
+			}
+		case *ast.MemberNode:
+			if name, field, ok := fieldOf(n); ok && name == record {
+				fields = append(fields, field)
+			}
+		}
+	}))
+	if mentions > len(fields) {
+		return r.scope.symbols[record].fields
+	}
+	slices.Sort(fields)
+	return slices.Compact(fields)
+}
+
+// Reads returns the positions of the attributes that the rule reads in the current state.
+func (r *Rule) Reads() []int {
+	var reads []int
+	for _, v := range r.scope.variablesOf(r.root.node) {
+		if !v.next() {
+			reads = append(reads, v.attribute())
+		}
+	}
+	return reads
+}

@@ -1,0 +1,187 @@
+package rules
+
+import (
+	"math"
+)
+
+// Evaluator runs bound rules on packed states, on one goroutine.
+type Evaluator struct {
+	scope  *Scope
+	layout *Layout
+	runner Runner
+
+	epoch  uint64
+	shared []sharedValue
+	cache  []cachedCall
+}
+
+type sharedValue struct {
+	epoch uint64
+	value float64
+}
+
+type cachedCall struct {
+	part  *part
+	key   uint64
+	value float64
+}
+
+const (
+	cacheBits = 16
+	// exactBelow bounds the numbers on which integer and floating-point arithmetic agree.
+	exactBelow = 1 << 53
+)
+
+// NewEvaluator returns an evaluator for the rules that are bound by now. It may be called concurrently
+// once binding is over.
+func (b *Binder) NewEvaluator() *Evaluator {
+	return &Evaluator{scope: b.scope, layout: b.layout, epoch: 1, shared: make([]sharedValue, b.shared)}
+}
+
+// Advance must be called whenever the current state is not the one of the last evaluation.
+func (e *Evaluator) Advance() { e.epoch++ }
+
+// Value evaluates a rule, with the same result or error as expr gives.
+func (e *Evaluator) Value(b *Bound, state []uint64) (float64, error) {
+	if value := e.eval(b.root, state); !math.IsNaN(value) {
+		return value, nil
+	}
+	return e.run(&b.whole, state)
+}
+
+func (e *Evaluator) run(p *part, state []uint64) (float64, error) {
+	result, err := e.runner.run(e.scope, p.term, p.records, func(v variable) float64 {
+		return e.layout.Fields[v.attribute()].Get(state[e.layout.offset(v):])
+	})
+	if err != nil {
+		return 0, err
+	}
+	return p.want.convert(result)
+}
+
+// call runs a part with expr, and gives NaN for anything but an ordinary value.
+func (e *Evaluator) call(p *part, state []uint64) float64 {
+	value, err := e.run(p, state)
+	if err != nil {
+		return math.NaN()
+	}
+	return ordinary(value)
+}
+
+func ordinary(x float64) float64 {
+	if x < exactBelow && x > -exactBelow {
+		return x
+	}
+	return math.NaN()
+}
+
+func (n *node) holds(state []uint64) bool { return (state[n.word]&n.mask == n.want) != n.negated }
+
+func (p *part) keyOf(state []uint64) (key uint64) {
+	for _, run := range p.key {
+		key |= (state[run.word] >> (run.from & 63) & run.mask) << (run.to & 63)
+	}
+	return key
+}
+
+func (e *Evaluator) eval(n *node, state []uint64) float64 {
+	switch n.operator {
+	case opConstant:
+		return n.value
+	case opTest:
+		return truth(n.holds(state))
+	case opVariable:
+		return ordinary(n.field.Get(state[n.offset:]))
+	case opTable:
+		entry := &n.part.table[n.part.keyOf(state)]
+		if known := entry.Load(); known != 0 {
+			return math.Float64frombits(^known)
+		}
+		value := e.call(n.part, state)
+		entry.Store(^math.Float64bits(value))
+		return value
+	case opCall:
+		return e.cachedCall(n.part, state)
+	case opShared:
+		known := &e.shared[n.slot]
+		if known.epoch != e.epoch {
+			*known = sharedValue{e.epoch, e.eval(n.operands[0], state)}
+		}
+		return known.value
+	case opAnd:
+		for _, operand := range n.operands {
+			if operand.operator == opTest {
+				if !operand.holds(state) {
+					return 0
+				}
+			} else if value := e.eval(operand, state); value != 1 {
+				return value
+			}
+		}
+		return 1
+	case opNot:
+		return 1 - e.eval(n.operands[0], state)
+	case opNegate:
+		return -e.eval(n.operands[0], state)
+	case opIf:
+		condition := e.eval(n.operands[0], state)
+		if math.IsNaN(condition) {
+			return condition
+		}
+		return e.eval(n.operands[2-int(condition)], state)
+	default:
+		value := e.eval(n.operands[0], state)
+		for _, operand := range n.operands[1:] {
+			value = combine(n.operator, value, e.eval(operand, state))
+		}
+		return value
+	}
+}
+
+func combine(op operator, a, b float64) float64 {
+	if math.IsNaN(a + b) {
+		return math.NaN()
+	}
+	switch op {
+	case opAdd:
+		return ordinary(a + b)
+	case opSubtract:
+		return ordinary(a - b)
+	case opMultiply:
+		return ordinary(a * b)
+	case opDivide:
+		return ordinary(a / b)
+	case opMin:
+		return min(a, b)
+	case opMax:
+		return max(a, b)
+	case opEqual:
+		return truth(a == b)
+	case opNotEqual:
+		return truth(a != b)
+	case opLess:
+		return truth(a < b)
+	case opAtMost:
+		return truth(a <= b)
+	case opGreater:
+		return truth(a > b)
+	default:
+		return truth(a >= b)
+	}
+}
+
+// cachedCall serves the parts that are too wide for a table from the results of recent calls.
+func (e *Evaluator) cachedCall(p *part, state []uint64) float64 {
+	if p.key == nil {
+		return e.call(p, state)
+	}
+	if e.cache == nil {
+		e.cache = make([]cachedCall, 1<<cacheBits)
+	}
+	key := p.keyOf(state)
+	entry := &e.cache[(key^key>>32+p.salt)*0x9E3779B97F4A7C15>>(64-cacheBits)]
+	if entry.part != p || entry.key != key {
+		*entry = cachedCall{p, key, e.call(p, state)}
+	}
+	return entry.value
+}

@@ -1,0 +1,94 @@
+package rules
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// Layout packs the attributes of a state into words. No attribute spans two.
+type Layout struct {
+	Fields []Field
+	Words  int
+}
+
+// Field is the place of one attribute.
+type Field struct {
+	*Attribute
+	Word int
+	Mask uint64 // in place
+	// Reals lists the values of a Real that has only a few. One that can have any takes a whole word.
+	Reals []float64
+
+	shift, bits uint8
+	count       uint64 // of its values, or 0 for any
+}
+
+// NewLayout places attributes. reals holds, for each Real whose values are all known, those values.
+func NewLayout(attributes []*Attribute, reals map[int][]float64) *Layout {
+	l := &Layout{Fields: make([]Field, len(attributes)), Words: 1}
+	used := uint8(0)
+	for i, a := range attributes {
+		f := Field{Attribute: a, Reals: reals[i], bits: 64}
+		f.count = [...]uint64{Bool: 2, Int: uint64(a.Max-a.Min) + 1, Real: uint64(len(f.Reals)), String: uint64(len(a.Values))}[a.Type]
+		if f.count > 0 {
+			f.bits = uint8(bits.Len64(f.count - 1))
+		}
+		if used+f.bits > 64 {
+			l.Words, used = l.Words+1, 0
+		}
+		f.Word, f.shift, f.Mask = l.Words-1, used&63, (1<<f.bits-1)<<used
+		l.Fields[i], used = f, used+f.bits
+	}
+	return l
+}
+
+// Count is the number of values that the field can hold, or 0 if it can hold any number.
+func (f *Field) Count() uint64 { return f.count }
+
+// Value returns the value with that position among those of the field.
+func (f *Field) Value(code uint64) float64 {
+	switch {
+	case f.Type != Real:
+		return float64(int(code) + f.Min)
+	case f.count > 0:
+		return f.Reals[code]
+	default:
+		return math.Float64frombits(code)
+	}
+}
+
+// Get reads the field from a state.
+func (f *Field) Get(state []uint64) float64 { return f.Value(state[f.Word] & f.Mask >> (f.shift & 63)) }
+
+// Bits returns a value as it stands in the field's word, and whether the field can hold it.
+func (f *Field) Bits(value float64) (uint64, bool) {
+	if f.Type != Real {
+		whole := int(value)
+		code := uint64(whole - f.Min)
+		return code << (f.shift & 63), float64(whole) == value && code < f.count
+	}
+	return f.realBits(value)
+}
+
+func (f *Field) realBits(value float64) (uint64, bool) {
+	if f.count == 0 {
+		// Adding 0 turns -0 into 0, so that equal states have equal words.
+		return math.Float64bits(value + 0), value-value == 0
+	}
+	code := slices.Index(f.Reals, value)
+	return uint64(code) << (f.shift & 63), code >= 0
+}
+
+// Pack returns the words of a state, or false if the layout cannot hold one of its values.
+func (l *Layout) Pack(values []float64) ([]uint64, bool) {
+	state := make([]uint64, l.Words)
+	for i := range l.Fields {
+		placed, ok := l.Fields[i].Bits(values[i])
+		if !ok {
+			return nil, false
+		}
+		state[l.Fields[i].Word] |= placed
+	}
+	return state, true
+}

@@ -1,0 +1,61 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/expr-lang/expr/vm"
+)
+
+// maxSteps is the number of turns that the loops of a rule (all, map, count …) may take in one evaluation.
+const maxSteps = 100_000
+
+// Runner evaluates rules with expr, on one goroutine. The zero value is ready.
+type Runner struct {
+	machine vm.VM
+	env     map[string]any
+	steps   int
+}
+
+// Run evaluates a rule. state holds the value of each attribute, and may be nil if the rule reads none.
+func (r *Runner) Run(rule *Rule, state []float64, records Records) (any, error) {
+	return r.run(rule.scope, rule.root, records, func(v variable) float64 { return state[v.attribute()] })
+}
+
+func (r *Runner) run(s *Scope, t *term, records Records, value func(variable) float64) (any, error) {
+	if literal, ok := t.literalValue(); ok {
+		return literal, nil
+	}
+	if err := t.compile(s); err != nil {
+		return nil, errors.New(mistakeOf(err, "").Message)
+	}
+	if r.env == nil {
+		r.env = map[string]any{stepFunction: r.step}
+	}
+	if t.uses&^(UseState|UseNext) != 0 {
+		maps.Copy(r.env, records)
+	}
+	for _, v := range t.inputs {
+		a := s.Attributes[v.attribute()]
+		name := a.Name
+		if v.next() {
+			name = nextRecord + "." + name
+		}
+		r.env[name] = a.Export(value(v))
+	}
+	r.steps = 0
+	result, err := r.machine.Run(t.program, r.env)
+	if err != nil {
+		return nil, errors.New(mistakeOf(err, "").Message)
+	}
+	return result, nil
+}
+
+func (r *Runner) step() bool {
+	if r.steps++; r.steps > maxSteps {
+		// expr turns the panics of a running program into errors.
+		panic(fmt.Sprintf("the rule takes more than %d steps", maxSteps))
+	}
+	return true
+}

@@ -1,0 +1,170 @@
+// Package rules compiles the expr rules of a model, and evaluates them on packed states. It is the only
+// importer of expr.
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/checker/nature"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/types"
+)
+
+// Use is a set of the things that a rule reads, besides constants.
+type Use uint8
+
+// The things that only some rules may read.
+const (
+	UseState Use = 1 << iota
+	UseNext
+	UseWeights
+	UseAction
+	UseAlert
+)
+
+// Records holds, by name, the values of the records that Scope.Record declared.
+type Records map[string]any
+
+// Scope holds the names that rules can read. Declaring and compiling are for one goroutine; the rules
+// that come of it are safe for concurrent use.
+type Scope struct {
+	Attributes []*Attribute
+
+	config  *conf.Config
+	symbols map[string]*symbol
+	names   []string // in order of declaration
+	rules   map[string]*Rule
+	terms   map[ast.Node]*term // of the named rules
+	mutex   sync.Mutex         // expr's compiler writes to config
+}
+
+// symbol is a declared name. With nothing set, its declaration had a mistake.
+type symbol struct {
+	constant  any
+	attribute int // plus 1
+	rule      *Rule
+	fields    []string
+	use       Use
+}
+
+const (
+	nextRecord = "next"
+	// maxNodes bounds a rule, with the named rules that it uses written out.
+	maxNodes = 500_000
+)
+
+// unrepeatable lists the builtins whose result can differ between two calls. A test holds every other
+// builtin of expr against a list, so that a new one is not let in unseen.
+var unrepeatable = []string{"now", "keys", "values", "toPairs"}
+
+// NewScope returns a scope that holds only functions.
+func NewScope() *Scope {
+	s := &Scope{config: conf.New(types.Map{}), symbols: map[string]*symbol{}, rules: map[string]*Rule{}, terms: map[ast.Node]*term{}}
+	s.config.Optimize, s.config.MaxNodes = false, maxNodes
+	for _, name := range append(slices.Clone(unrepeatable), "$env") {
+		s.config.Disabled[name] = true
+		delete(s.config.Builtins, name)
+	}
+	expr.Function("slaImpact", slaImpact, new(func(any, any, map[string]any) float64))(s.config)
+	s.declare(nextRecord, &symbol{use: UseNext}, types.Map{}.Nature())
+	return s
+}
+
+// CheckName returns an error if rules could not refer to something of that name.
+func (s *Scope) CheckName(name string) error {
+	if slices.Contains([]string{nextRecord, "action", "worst", "weights", "alert"}, name) || s.config.Functions[name] != nil {
+		return fmt.Errorf("%q has a meaning of its own in rules", name)
+	}
+	if s.symbols[name] != nil {
+		return fmt.Errorf("%q is already declared", name)
+	}
+	if tree, err := parser.ParseWithConfig(name, s.config); err == nil && name[0] != '$' {
+		if identifier, ok := tree.Node.(*ast.IdentifierNode); ok && identifier.Value == name {
+			return nil
+		}
+	}
+	return fmt.Errorf("rules cannot refer to %q: a name holds letters, digits and _, and is not a word of expr", name)
+}
+
+func (s *Scope) declare(name string, meaning *symbol, n nature.Nature) {
+	if s.symbols[name] == nil {
+		s.names = append(s.names, name)
+	}
+	s.symbols[name], s.config.Env.Fields[name] = meaning, n
+}
+
+// Constant declares a named value.
+func (s *Scope) Constant(name string, value any) {
+	s.declare(name, &symbol{constant: value}, typeOf(value).Nature())
+}
+
+// Attribute declares the next variable of the state.
+func (s *Scope) Attribute(a *Attribute) {
+	s.Attributes = append(s.Attributes, a)
+	n := s.config.NtCache.NatureOf(a.Export(0))
+	s.declare(a.Name, &symbol{attribute: len(s.Attributes), use: UseState}, n)
+	s.config.Env.Fields[nextRecord].Fields[a.Name] = n
+}
+
+// Define declares a named rule.
+func (s *Scope) Define(name string, rule *Rule) {
+	s.declare(name, &symbol{rule: rule, use: rule.Uses}, *rule.root.node.Nature())
+	s.terms[rule.root.node] = rule.root
+}
+
+// Record declares a name with fields, given by example, whose values come later in Records.
+func (s *Scope) Record(name string, use Use, example map[string]any) {
+	s.declare(name, &symbol{fields: slices.Sorted(maps.Keys(example)), use: use}, typeOf(example).Nature())
+	clear(s.rules)
+}
+
+// Broken declares a name whose declaration had a mistake, so that its uses add no more.
+func (s *Scope) Broken(name string) { s.declare(name, &symbol{}, nature.Nature{}) }
+
+// Find returns the position of an attribute.
+func (s *Scope) Find(name string) (int, bool) {
+	if meaning := s.symbols[name]; meaning != nil && meaning.attribute > 0 {
+		return meaning.attribute - 1, true
+	}
+	return 0, false
+}
+
+// Declared reports whether a name has a meaning, and whether its declaration was sound.
+func (s *Scope) Declared(name string) (declared, sound bool) {
+	meaning := s.symbols[name]
+	return meaning != nil, meaning != nil && (meaning.constant != nil || meaning.rule != nil || meaning.use != 0)
+}
+
+// AttributeNames lists the attributes in order.
+func (s *Scope) AttributeNames() []string {
+	names := make([]string, len(s.Attributes))
+	for i, a := range s.Attributes {
+		names[i] = a.Name
+	}
+	return names
+}
+
+func (s *Scope) functionNames() []string {
+	names := slices.DeleteFunc(slices.Clone(builtin.Names), func(name string) bool { return s.config.Disabled[name] })
+	return append(names, slices.Sorted(maps.Keys(s.config.Functions))...)
+}
+
+// typeOf makes maps strict, so that a misspelt field is a mistake.
+func typeOf(value any) types.Type {
+	table, ok := value.(map[string]any)
+	if !ok {
+		return types.TypeOf(value)
+	}
+	fields := types.Map{}
+	for name, field := range table {
+		fields[name] = typeOf(field)
+	}
+	return fields
+}

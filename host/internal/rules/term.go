@@ -1,0 +1,215 @@
+package rules
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+)
+
+// term is a part of a rule. expr can run any term; one with an operator can also be split at it.
+type term struct {
+	node     ast.Node
+	operator operator
+	operands []*term
+	// operandType is what the operands must give, or Any for the type of the term itself.
+	operandType Type
+	reads       []variable // nil if many
+	many        bool
+	uses        Use
+
+	once    sync.Once
+	program *vm.Program
+	inputs  []variable
+	err     error
+}
+
+// variable is an attribute in the current or the next state.
+type variable int32
+
+func (v variable) attribute() int { return int(v >> 1) }
+func (v variable) next() bool     { return v&1 == 1 }
+
+// manyReads is the number of variables past which no table or cache can serve a term.
+const manyReads = 64
+
+type operator uint8
+
+const (
+	opNone operator = iota
+	opVariable
+	opAnd
+	opOr
+	opNot
+	opIf
+	opNegate
+	opAdd
+	opSubtract
+	opMultiply
+	opDivide
+	opMin
+	opMax
+	opEqual
+	opNotEqual
+	opLess
+	opAtMost
+	opGreater
+	opAtLeast
+
+	// These occur only in bound rules.
+	opConstant
+	opTest
+	opTable
+	opCall
+	opShared
+)
+
+var binaryOperators = map[string]operator{
+	"&&": opAnd, "and": opAnd, "||": opOr, "or": opOr,
+	"+": opAdd, "-": opSubtract, "*": opMultiply, "/": opDivide, "min": opMin, "max": opMax,
+	"==": opEqual, "!=": opNotEqual, "<": opLess, "<=": opAtMost, ">": opGreater, ">=": opAtLeast,
+}
+
+func (s *Scope) analyse(node ast.Node) *term {
+	if named := s.terms[node]; named != nil {
+		return named
+	}
+	t := &term{node: node}
+	var operands []ast.Node
+	if t.operator, t.operandType, operands = s.split(node); len(operands) == 0 {
+		t.reads, t.uses = s.variablesOf(node), s.usesOf(node)
+	}
+	for _, operand := range operands {
+		child := s.analyse(operand)
+		t.operands, t.uses, t.many = append(t.operands, child), t.uses|child.uses, t.many || child.many
+		t.reads = append(t.reads, child.reads...)
+	}
+	slices.Sort(t.reads)
+	if t.reads = slices.Compact(t.reads); t.many || len(t.reads) > manyReads {
+		t.reads, t.many = nil, true
+	}
+	return t
+}
+
+// split returns the operator of a node, if it is one that works on Booleans or plain numbers.
+func (s *Scope) split(node ast.Node) (operator, Type, []ast.Node) {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		if _, ok := s.variable(n.Value); ok {
+			return opVariable, Any, nil
+		}
+	case *ast.ConditionalNode:
+		return opIf, Any, []ast.Node{n.Cond, n.Exp1, n.Exp2}
+	case *ast.UnaryNode:
+		if n.Operator == "!" || n.Operator == "not" {
+			return opNot, Bool, []ast.Node{n.Node}
+		} else if n.Operator == "-" && mayBeNumbers(n.Node) {
+			return opNegate, Real, []ast.Node{n.Node}
+		}
+	case *ast.BuiltinNode:
+		if op := binaryOperators[n.Name]; op != opNone && len(n.Arguments) > 1 && mayBeNumbers(n.Arguments...) {
+			return op, Real, n.Arguments
+		}
+	case *ast.BinaryNode:
+		switch op := binaryOperators[n.Operator]; {
+		case op == opAnd || op == opOr:
+			return op, Bool, s.chain(n, op)
+		case (op == opEqual || op == opNotEqual) && staticType(n.Left) == Bool && staticType(n.Right) == Bool:
+			return op, Bool, []ast.Node{n.Left, n.Right}
+		case op != opNone && mayBeNumbers(n.Left, n.Right):
+			return op, Real, []ast.Node{n.Left, n.Right}
+		}
+	}
+	return opNone, Any, nil
+}
+
+// chain lists the operands of a && b && c.
+func (s *Scope) chain(n *ast.BinaryNode, op operator) []ast.Node {
+	var operands []ast.Node
+	for {
+		operands = append(operands, n.Right)
+		left, ok := n.Left.(*ast.BinaryNode)
+		if !ok || binaryOperators[left.Operator] != op || s.terms[left] != nil {
+			operands = append(operands, n.Left)
+			slices.Reverse(operands)
+			return operands
+		}
+		n = left
+	}
+}
+
+func mayBeNumbers(nodes ...ast.Node) bool {
+	return !slices.ContainsFunc(nodes, func(n ast.Node) bool {
+		return staticType(n) != Real && (n.Type().Kind() != reflect.Interface || n.Nature().Nil)
+	})
+}
+
+func (s *Scope) variable(name string) (variable, bool) {
+	name, next := strings.CutPrefix(name, nextRecord+".")
+	i, found := s.Find(name)
+	return variable(2*i) + variable(truth(next)), found
+}
+
+func forNames(node ast.Node, visit func(name string)) {
+	ast.Walk(&node, visitor(func(node *ast.Node) {
+		if n, ok := (*node).(*ast.IdentifierNode); ok {
+			visit(n.Value)
+		}
+	}))
+}
+
+func (s *Scope) variablesOf(node ast.Node) []variable {
+	var variables []variable
+	forNames(node, func(name string) {
+		if v, ok := s.variable(name); ok {
+			variables = append(variables, v)
+		}
+	})
+	slices.Sort(variables)
+	return slices.Compact(variables)
+}
+
+func (s *Scope) usesOf(node ast.Node) (uses Use) {
+	forNames(node, func(name string) {
+		if meaning := s.symbols[name]; meaning != nil && meaning.rule == nil {
+			uses |= meaning.use
+		} else if v, ok := s.variable(name); ok && v.next() {
+			uses |= UseNext
+		}
+	})
+	return uses
+}
+
+// compile gives the term its program, the first time that it has to run.
+func (t *term) compile(s *Scope) error {
+	t.once.Do(func() {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		t.inputs = s.variablesOf(t.node)
+		t.program, t.err = compiler.Compile(&parser.Tree{Node: t.node}, s.config)
+	})
+	return t.err
+}
+
+// literalValue returns the value of a term that is written as one.
+func (t *term) literalValue() (any, bool) {
+	switch n := t.node.(type) {
+	case *ast.BoolNode:
+		return n.Value, true
+	case *ast.IntegerNode:
+		return n.Value, true
+	case *ast.FloatNode:
+		return n.Value, true
+	case *ast.StringNode:
+		return n.Value, true
+	case *ast.ConstantNode:
+		return n.Value, true
+	default:
+		return nil, false
+	}
+}

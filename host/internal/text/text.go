@@ -1,0 +1,47 @@
+// Package text turns users' bytes into text, and users' text into something safe to show.
+package text
+
+import (
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode reads r as UTF-8, or as what its byte order mark says.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
+}
+
+// Hidden reports whether r could move the cursor, reorder a line or otherwise not show as itself.
+func Hidden(r rune) bool {
+	return unicode.IsControl(r) || r == utf8.RuneError || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Printable spells out the hidden characters of s as Go escapes.
+func Printable(s string) string {
+	if !strings.ContainsFunc(s, Hidden) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if Hidden(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Number formats x as briefly as its value allows, with an exponent only where that is much shorter.
+func Number(x float64) string {
+	if size := max(x, -x); size != 0 && (size < 1e-6 || size >= 1e16) {
+		return strconv.FormatFloat(x, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(x+0, 'f', -1, 64)
+}

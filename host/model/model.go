@@ -1,0 +1,145 @@
+// Package model turns a model file into checked values, and those into the [mdp.Model] that solvers see.
+// Most programs use it through package host. docs/models.md describes the format.
+package model
+
+import (
+	"slices"
+
+	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/internal/rules"
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// MaxBytes is the size of the largest model file.
+const MaxBytes = yamldoc.MaxBytes
+
+// Model is a checked model file. It is immutable and safe for concurrent use.
+type Model struct {
+	Name string
+
+	scope   *rules.Scope
+	params  []string
+	initial State
+	weights map[string]any
+	goal    rule
+	side    // the defender's
+	// attacker is checked with the rest, but planning does not use it.
+	attacker *side
+
+	scenarios  []scenario
+	alertRules []alertRule
+	policies   []policy
+}
+
+// State holds the value of each attribute, in the order of the file.
+type State []float64
+
+// rule is a compiled rule and its place. Rule is nil if it had a mistake or was left out.
+type rule struct {
+	*rules.Rule
+	at yamldoc.Node
+}
+
+// side is what one player can do, and how it values that.
+type side struct {
+	actions []action
+	reward  rule
+	metrics []string
+	worst   map[string]any
+}
+
+type action struct {
+	mdp.Action
+	key      yamldoc.Node
+	when     rule
+	outcomes []outcome
+	metrics  map[string]any // all of the side's, for the reward
+}
+
+type outcome struct {
+	name string
+	p    rule
+	set  []assignment
+}
+
+type assignment struct {
+	attribute int
+	value     rule
+}
+
+type scenario struct {
+	name string
+	set  []assignment
+}
+
+type alertRule struct {
+	when rule
+	set  []assignment
+}
+
+// policy is a fixed response: the first rule that holds, and whose action can run, decides.
+type policy struct {
+	name  string
+	rules []policyRule
+}
+
+type policyRule struct {
+	when   rule
+	action int
+}
+
+// Load reads a model. The model is nil if any finding is an error. params overrides the values under the
+// key of that name; name stands for the file in findings.
+func Load(name string, source []byte, params map[string]any) (*Model, diag.List) {
+	document, root := yamldoc.Parse(name, source)
+	l := &loader{Model: &Model{scope: rules.NewScope()}, document: document, overrides: params}
+	if root.Present() {
+		l.load(root)
+	}
+	findings := document.Findings()
+	if findings.HasErrors() {
+		return nil, findings
+	}
+	return l.Model, findings
+}
+
+// Attributes lists the names of the attributes, in the order of the file.
+func (m *Model) Attributes() []string { return m.scope.AttributeNames() }
+
+// Params lists the names of the params.
+func (m *Model) Params() []string { return slices.Clone(m.params) }
+
+// Scenarios lists the names of the scenarios.
+func (m *Model) Scenarios() []string {
+	return names(m.scenarios, func(s scenario) string { return s.name })
+}
+
+// Policies lists the names of the fixed policies.
+func (m *Model) Policies() []string {
+	return names(m.policies, func(p policy) string { return p.name })
+}
+
+// Metrics lists the names of the metrics, in the order in which the file first gives them.
+func (m *Model) Metrics() []string { return slices.Clone(m.metrics) }
+
+// Weights lists the names of the weights.
+func (m *Model) Weights() []string { return sortedKeys(m.weights) }
+
+// HasAttacker reports whether the model describes an attacker, which planning leaves out.
+func (m *Model) HasAttacker() bool { return m.attacker != nil }
+
+// HasAlertRules reports whether alerts can move the model's state.
+func (m *Model) HasAlertRules() bool { return len(m.alertRules) > 0 }
+
+func (s *side) actionNames() []string {
+	return names(s.actions, func(a action) string { return a.Name })
+}
+
+func names[T any](items []T, name func(T) string) []string {
+	list := make([]string, len(items))
+	for i, item := range items {
+		list[i] = name(item)
+	}
+	return list
+}

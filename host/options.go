@@ -1,0 +1,88 @@
+package host
+
+import (
+	"fmt"
+	"iter"
+	"runtime"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/riposte-irs/riposte/host/alerts"
+)
+
+// Options says what to plan for. The zero value plans from the model's initial state, undiscounted.
+type Options struct {
+	// Scenario, then Set, then Alerts move the initial state.
+	Scenario string
+	// Set gives values to attributes and params: bool, int, float64 or string. A string that spells a
+	// Boolean or a number stands for it where one is needed.
+	Set map[string]any
+	// Alerts is read once. Use [alerts.Reader.All], or slices.Values.
+	Alerts iter.Seq[alerts.Alert]
+
+	// Weights replaces the model's weights. Those not named become 0.
+	Weights map[string]float64
+	// Gamma, if set and below 1, asks for the discounted criterion of the papers.
+	Gamma *float64
+	// Explain adds the other actions to each step of a plan.
+	Explain bool
+
+	// MaxMemory is the most bytes that planning may take, or 0 for [DefaultMaxMemory].
+	MaxMemory int64
+	// Workers is the most goroutines to use, or 0 for all cores. Results do not depend on it.
+	Workers int
+	// Progress, if set, is called now and then during long work, possibly from several goroutines at once.
+	Progress func(Progress)
+}
+
+// Progress says how far long work has come.
+type Progress struct {
+	// Stage is "exploring", "solving" or "simulating".
+	Stage string
+	// Done counts states, or runs when simulating. Total is 0 where it is not known.
+	Done, Total int
+}
+
+// DefaultMaxMemory returns the memory limit of options that set none: 4 GiB, or 1 GiB in WebAssembly.
+func DefaultMaxMemory() int64 {
+	if runtime.GOARCH == "wasm" {
+		return 1 << 30
+	}
+	return 4 << 30
+}
+
+func (o *Options) maxMemory() int64 {
+	if o.MaxMemory > 0 {
+		return o.MaxMemory
+	}
+	return DefaultMaxMemory()
+}
+
+func (o *Options) report(stage string, done, total int) {
+	if o.Progress != nil {
+		o.Progress(Progress{stage, done, total})
+	}
+}
+
+// OptionError reports options that do not fit the model, such as an unknown scenario.
+type OptionError struct{ Err error }
+
+func (e *OptionError) Error() string { return e.Err.Error() }
+
+func (e *OptionError) Unwrap() error { return e.Err }
+
+func optionErrorf(format string, arguments ...any) error {
+	return &OptionError{fmt.Errorf(format, arguments...)}
+}
+
+// MemoryError reports a model that is too large for [Options.MaxMemory].
+type MemoryError struct {
+	Limit  int64
+	States int // found by then
+}
+
+func (e *MemoryError) Error() string {
+	return fmt.Sprintf("the model outgrows the memory limit of %s at %s states; raise the limit, or make the model smaller: "+
+		"narrow integer ranges, tighten preconditions, drop attributes that the goal does not need, or plan for one host at a time",
+		humanize.IBytes(uint64(e.Limit)), humanize.Comma(int64(e.States))) //nolint:gosec // the limit is positive
+}

@@ -1,0 +1,167 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+)
+
+// Plan is the best response from one state. Its JSON is what riposte plan --json prints.
+type Plan struct {
+	// Value is the expected total reward, or the discounted one.
+	Value float64 `json:"value"`
+	// Exact reports whether Value is proven to 1e-6 relative, or to 1e-9 absolute near 0.
+	Exact  bool   `json:"exact"`
+	Bounds Bounds `json:"bounds"`
+	// GoalProbability is the chance that this plan reaches the goal. Under discounting it can be below
+	// BestGoalProbability, the highest of any plan.
+	GoalProbability     float64 `json:"goal_probability"`
+	BestGoalProbability float64 `json:"best_goal_probability"`
+	// GoalReachable is false if no plan has any chance.
+	GoalReachable bool `json:"goal_reachable"`
+	// Expected holds the expected total of each metric, and ExpectedSteps the number of actions. Both are
+	// nil if the plan can go on for ever.
+	Expected      map[string]float64 `json:"expected"`
+	ExpectedSteps *float64           `json:"expected_steps"`
+	// Steps is the most likely path: each step follows the likeliest outcome not yet visited.
+	Steps []Step `json:"plan"`
+	End   End    `json:"end"`
+	// State is the initial state, after the scenario and the alerts. Changes is the part of it that
+	// differs from the model's own. Both are nil for a model written in Go.
+	State   map[string]any `json:"state"`
+	Changes map[string]any `json:"changes,omitempty"`
+	Alerts  *AlertCounts   `json:"alerts,omitempty"`
+	// States is the number of states explored.
+	States int `json:"states"`
+	// Warnings says what a reader should know before relying on the plan.
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Policy gives the plan's action in any state.
+	Policy *Policy `json:"-"`
+}
+
+// Bounds are proven to hold the optimum. A side that is not known is infinite, and null in JSON.
+type Bounds struct{ Low, High float64 }
+
+// MarshalJSON writes [low, high].
+func (b Bounds) MarshalJSON() ([]byte, error) {
+	sides := []*float64{&b.Low, &b.High}
+	for i, side := range sides {
+		if math.IsInf(*side, 0) || math.IsNaN(*side) {
+			sides[i] = nil
+		}
+	}
+	return json.Marshal(sides)
+}
+
+// End says how a path through a plan ends.
+type End string
+
+// The ways in which a path ends.
+const (
+	EndGoal End = "goal"
+	// EndDeadEnd is a state from which no plan can reach the goal.
+	EndDeadEnd End = "dead-end"
+	// EndJoins is a state of the most likely path. That path itself ends so when it can only circle.
+	EndJoins End = "joins"
+	// EndMore is a branch that goes on beyond the actions shown.
+	EndMore End = "more"
+)
+
+// DetailedSteps is the number of steps of a plan that have more than their Action.
+const DetailedSteps = 1000
+
+// Step is one action on the most likely path.
+type Step struct {
+	Action  string             `json:"action"`
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+	// Outcomes lists how the action can turn out, the one that the path follows first.
+	Outcomes []Outcome `json:"outcomes,omitempty"`
+	// Alternatives lists the other actions that could run, best first, under [Options.Explain].
+	Alternatives []Alternative `json:"alternatives,omitempty"`
+}
+
+// Outcome is one way in which a step can turn out.
+type Outcome struct {
+	Name    string         `json:"name,omitempty"`
+	P       float64        `json:"p"`
+	Changes map[string]any `json:"changes,omitempty"`
+	// Then is how the plan most likely goes on, and End how that ends. With EndJoins, Step is the number
+	// of the step that it comes to, from 1. None is set for the outcome that the path follows.
+	Then []string `json:"then,omitempty"`
+	End  End      `json:"end,omitempty"`
+	Step int      `json:"step,omitempty"`
+}
+
+// Alternative is what comes of taking another action once, and acting best afterwards.
+type Alternative struct {
+	Action string  `json:"action"`
+	Value  float64 `json:"value"`
+	// Loss is how far Value is below that of the plan's action. It can be negative only where the chance
+	// of reaching the goal is lower, by ChanceLoss.
+	Loss       float64 `json:"loss"`
+	ChanceLoss float64 `json:"chance_loss"`
+}
+
+// Plan finds the best plan. Its errors are [Diagnostics] for a rule that fails or a loop that gains
+// reward, an [*OptionError], a [*MemoryError], or that of the context.
+func (m *Model) Plan(ctx context.Context, options Options) (*Plan, error) {
+	s, err := m.system(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := s.policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	best := policy.best
+	plan := &Plan{
+		Value: best.Value, Exact: best.Exact, Bounds: Bounds{best.Low, best.High},
+		GoalProbability: best.GoalProbability, BestGoalProbability: best.GoalProbability, GoalReachable: true,
+		Alerts: s.alerts, States: policy.space.States.Len(), Policy: policy,
+	}
+	if best.Ends {
+		plan.Expected, plan.ExpectedSteps = best.Totals, &best.Steps
+	}
+	if best.GoalProbability < 1 {
+		if plan.BestGoalProbability, plan.GoalReachable, err = policy.solution.BestChance(ctx, 0); err != nil {
+			return nil, s.explain(err)
+		}
+	}
+	if plan.Steps, plan.End, err = policy.path(ctx); err != nil {
+		return nil, err
+	}
+	plan.State, plan.Changes = s.describeStart()
+	plan.Warnings = s.warnings(plan)
+	return plan, nil
+}
+
+func (s *system) describeStart() (state, changes map[string]any) {
+	if s.file == nil {
+		return nil, nil
+	}
+	initial, _ := s.file.Start("")
+	state, changes = s.file.Values(s.start), map[string]any{}
+	for name, value := range s.file.Values(initial) {
+		if state[name] != value {
+			changes[name] = state[name]
+		}
+	}
+	return state, changes
+}
+
+func (s *system) warnings(plan *Plan) []string {
+	var warnings []string
+	if g := s.options.Gamma; g != nil && *g < 1 && plan.GoalProbability < plan.BestGoalProbability*(1-1e-9) {
+		warnings = append(warnings, fmt.Sprintf("this plan reaches the goal with probability %.6g, where %.6g is possible: "+
+			"discounting rewards delay, so plan without gamma to get there", plan.GoalProbability, plan.BestGoalProbability))
+	}
+	if !plan.Exact {
+		warnings = append(warnings, "the value is not proven to 1e-6: the model mixes too slowly, or its rewards cancel too closely, for floating point")
+	}
+	if s.file != nil && s.file.HasAttacker() {
+		warnings = append(warnings, "the plan assumes that the model's attacker does nothing")
+	}
+	return warnings
+}

@@ -1,0 +1,179 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/sim"
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/model"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// The defaults of [SimulateOptions].
+const (
+	DefaultRuns  = 10_000
+	DefaultGamma = 0.9
+)
+
+// SimulateOptions says which policies to compare, and how closely.
+type SimulateOptions struct {
+	// Options.Gamma is that of the discounted policy only, and is DefaultGamma if not set.
+	Options
+	// Policies names those to run: "optimal", "discounted", "greedy" and those of the model. Empty is all.
+	Policies []string
+	// Runs is the number of runs of each policy, or 0 for DefaultRuns.
+	Runs int
+	// MaxSteps cuts off a run that has not ended. 0 means 50 times what the planned policies expect
+	// to need, and at least 1,000.
+	MaxSteps int
+	// Seed fixes the result, on any number of cores.
+	Seed uint64
+}
+
+// Summary describes a quantity over all runs: its Mean, the 95% Interval of the mean, and its 95th
+// percentile P95.
+type Summary = sim.Summary
+
+// Simulation compares policies. Its JSON is what riposte simulate --json prints.
+type Simulation struct {
+	Runs     int            `json:"runs"`
+	MaxSteps int            `json:"max_steps"`
+	Seed     uint64         `json:"seed"`
+	State    map[string]any `json:"state"`
+	Changes  map[string]any `json:"changes,omitempty"`
+	Alerts   *AlertCounts   `json:"alerts,omitempty"`
+	// GoalReachable is false if planning has shown that no policy has any chance.
+	GoalReachable bool         `json:"goal_reachable"`
+	Policies      []PolicyRuns `json:"policies"`
+}
+
+// PolicyRuns summarises the runs of one policy. A run that fails counts with what it spent.
+type PolicyRuns struct {
+	Name  string   `json:"name"`
+	Gamma *float64 `json:"gamma,omitempty"`
+	// GoalProbability is the share of runs that reached the goal. GaveUp counts those that ended
+	// without an action to take, and CutOff those that reached MaxSteps.
+	GoalProbability float64 `json:"goal_probability"`
+	GaveUp          int     `json:"gave_up"`
+	CutOff          int     `json:"cut_off"`
+	// Reward is the total reward, never discounted.
+	Reward  Summary            `json:"reward"`
+	Steps   Summary            `json:"steps"`
+	Metrics map[string]Summary `json:"metrics"`
+	// Plan is the most frequent sequence of actions, and PlanShare the share of runs that took it.
+	Plan      []Step  `json:"plan"`
+	PlanShare float64 `json:"plan_share"`
+}
+
+// contender is a policy that is ready to run.
+type contender struct {
+	name      string
+	gamma     *float64
+	newPolicy func() sim.Policy
+}
+
+// Simulate runs policies side by side, each with the same random numbers. Only "optimal" and
+// "discounted" need the model to be small enough to plan for. Its errors are those of [Model.Plan].
+func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulation, error) {
+	result := &Simulation{Runs: cmp.Or(options.Runs, DefaultRuns), Seed: options.Seed, GoalReachable: true}
+	if result.Runs < 2 || result.Runs > sim.MaxRuns {
+		return nil, optionErrorf("runs is %d; it must be from 2 to %d", result.Runs, sim.MaxRuns)
+	}
+	if options.MaxSteps < 0 {
+		return nil, optionErrorf("max steps is %d; it cannot be negative", options.MaxSteps)
+	}
+	s, err := m.system(ctx, options.Options)
+	if err != nil {
+		return nil, err
+	}
+	contenders, err := s.contenders(ctx, options.Policies, result)
+	if err != nil {
+		return nil, err
+	}
+	result.MaxSteps, result.Alerts = cmp.Or(options.MaxSteps, result.MaxSteps), s.alerts
+	result.State, result.Changes = s.describeStart()
+	for i, c := range contenders {
+		runs, err := sim.Run(ctx, s.mdp, c.newPolicy, sim.Options{
+			Runs: result.Runs, MaxSteps: result.MaxSteps, Seed: options.Seed, Workers: options.Workers,
+			Progress: func(done int) { options.report("simulating", i*result.Runs+done, len(contenders)*result.Runs) },
+		})
+		if err != nil {
+			return nil, err
+		}
+		result.Policies = append(result.Policies, c.summary(runs, result.Runs, s.mdp.Actions()))
+	}
+	return result, nil
+}
+
+// contenders plans for the policies that need it, and notes in result what planning has shown.
+func (s *system) contenders(ctx context.Context, names []string, result *Simulation) ([]contender, error) {
+	known := model.BuiltinPolicies()
+	if s.file != nil {
+		known = append(known, s.file.Policies()...)
+	}
+	if len(names) == 0 {
+		names = known
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, optionErrorf("unknown policy %q; %s", name, diag.Suggest(name, known))
+		}
+	}
+	result.MaxSteps = 1000
+	var space *statespace.Space
+	contenders := make([]contender, len(names))
+	for i, name := range names {
+		c := &contenders[i]
+		switch c.name = name; name {
+		case "greedy":
+			c.newPolicy = func() sim.Policy { return sim.Greedy }
+			continue
+		case "discounted":
+			c.gamma = cmp.Or(s.options.Gamma, new(DefaultGamma))
+		case "optimal":
+		default:
+			c.newPolicy = func() sim.Policy { return s.machine.Policy(name) }
+			continue
+		}
+		var err error
+		if space == nil {
+			if space, err = s.explore(ctx); err != nil {
+				return nil, err
+			}
+		}
+		planned, err := s.policyIn(ctx, space, c.gamma)
+		if err != nil {
+			return nil, err
+		}
+		c.newPolicy = func() sim.Policy { return planned.simulated(ctx) }
+		result.MaxSteps = max(result.MaxSteps, int(min(50*planned.best.Steps, 1e9)))
+		result.GoalReachable = slices.Contains(space.Goal, true)
+	}
+	return contenders, nil
+}
+
+func (p *Policy) simulated(ctx context.Context) sim.Policy {
+	return func(state mdp.State, _ *mdp.Expansion) (int, error) {
+		id, found := p.space.States.Find(state)
+		if !found {
+			return -1, optionErrorf("the model expanded one state in two different ways")
+		}
+		return p.solution.Action(ctx, id)
+	}
+}
+
+func (c *contender) summary(runs *sim.Result, count int, actions []mdp.Action) PolicyRuns {
+	plan := make([]Step, len(runs.Frequent))
+	for i, action := range runs.Frequent {
+		plan[i].Action = actions[action].Name
+	}
+	return PolicyRuns{
+		Name: c.name, Gamma: c.gamma,
+		GoalProbability: float64(runs.Reached) / float64(count), GaveUp: runs.GaveUp, CutOff: runs.CutOff,
+		Reward: runs.Reward, Steps: runs.Steps, Metrics: runs.Metrics,
+		Plan: plan, PlanShare: float64(runs.FrequentRuns) / float64(count),
+	}
+}

@@ -1,0 +1,136 @@
+package host
+
+import (
+	"context"
+	"errors"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/evaluators/vi"
+	"github.com/riposte-irs/riposte/host/model"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// system is a model under some options, ready for the evaluators.
+type system struct {
+	options Options
+	mdp     mdp.Model
+	// These are nil for a model written in Go.
+	file    *model.Model
+	machine *model.Machine
+	start   model.State
+	alerts  *AlertCounts
+}
+
+// AlertCounts says what became of [Options.Alerts].
+type AlertCounts struct {
+	Read int `json:"read"`
+	// Matched counts the alerts that some rule of the model matched.
+	Matched int `json:"matched"`
+	// Unmatched counts the others by signature, for the first 100 signatures.
+	Unmatched map[string]int `json:"unmatched,omitempty"`
+}
+
+func (m *Model) system(ctx context.Context, options Options) (*system, error) {
+	if g := options.Gamma; g != nil && !(*g >= 0 && *g <= 1) {
+		return nil, optionErrorf("gamma is %v; it must be from 0 to 1", *g)
+	}
+	s := &system{options: options, mdp: m.custom}
+	if m.file == nil {
+		if options.Scenario != "" || len(options.Set) > 0 || len(options.Weights) > 0 || options.Alerts != nil {
+			return nil, optionErrorf("a model written in Go has no scenarios, attributes, weights or alert rules to set")
+		}
+		return s, nil
+	}
+	var attributes map[string]any
+	var err error
+	if s.file, attributes, err = m.withParams(options.Set); err != nil {
+		return nil, err
+	}
+	if s.start, err = s.file.Start(options.Scenario); err != nil {
+		return nil, &OptionError{err}
+	}
+	if err := s.file.Set(s.start, attributes); err != nil {
+		return nil, &OptionError{err}
+	}
+	if options.Alerts != nil {
+		if err := s.applyAlerts(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s.from(s.start)
+}
+
+func (s *system) applyAlerts(ctx context.Context) error {
+	const mostSignatures = 100
+	if !s.file.HasAlertRules() {
+		return optionErrorf("the model has no rules under alerts, so alerts cannot move its state")
+	}
+	counts := &AlertCounts{Unmatched: map[string]int{}}
+	monitor := s.file.NewMonitor()
+	for alert := range s.options.Alerts {
+		matched, err := monitor.Apply(&alert, s.start)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		if counts.Read++; matched {
+			counts.Matched++
+		} else if counts.Unmatched[alert.Signature] > 0 || len(counts.Unmatched) < mostSignatures {
+			counts.Unmatched[alert.Signature]++
+		}
+	}
+	s.alerts, s.options.Alerts = counts, nil
+	return ctx.Err()
+}
+
+// from returns the same system with another start.
+func (s *system) from(start model.State) (*system, error) {
+	machine, err := s.file.Machine(start, s.options.Weights)
+	if err != nil {
+		return nil, &OptionError{err}
+	}
+	moved := *s
+	moved.start, moved.machine, moved.mdp = start, machine, machine
+	return &moved, nil
+}
+
+func (s *system) explore(ctx context.Context) (*statespace.Space, error) {
+	o := &s.options
+	space, err := statespace.Explore(ctx, s.mdp, statespace.Options{
+		Workers: o.Workers, MaxMemory: o.maxMemory(), Progress: func(states int) { o.report("exploring", states, 0) },
+	})
+	return space, s.explain(err)
+}
+
+func (s *system) solve(ctx context.Context, space *statespace.Space, gamma *float64) (*vi.Solution, error) {
+	options := vi.Options{Workers: s.options.Workers}
+	if gamma != nil && *gamma < 1 {
+		options.Discounted, options.Gamma = true, *gamma
+	}
+	s.options.report("solving", space.States.Len(), 0)
+	solution, err := vi.Solve(ctx, space, options)
+	return solution, s.explain(err)
+}
+
+// explain turns the errors of the evaluators into those that this package documents.
+func (s *system) explain(err error) error {
+	if limit := new(statespace.LimitError); errors.As(err, &limit) {
+		return &MemoryError{s.options.maxMemory(), limit.States}
+	}
+	if loop := new(vi.LoopError); errors.As(err, &loop) && s.file != nil {
+		return s.file.LoopFinding(loop)
+	}
+	return err
+}
+
+// ExportPRISM returns the model, under the start and weights of the options, in the language of the PRISM
+// and Storm model checkers. If some rules have no equivalent there, the error is their [Diagnostics].
+func (m *Model) ExportPRISM(ctx context.Context, options Options) (string, error) {
+	s, err := m.system(ctx, options)
+	if err != nil {
+		return "", err
+	}
+	if s.machine == nil {
+		return "", optionErrorf("a model written in Go has no rules to export")
+	}
+	return s.machine.PRISM()
+}
