@@ -16,10 +16,10 @@ const branchActions = 12
 // tracer follows a policy through its space.
 type tracer struct {
 	*Policy
-	model     mdp.Model
-	expansion mdp.Expansion
-	actions   []int32 // by state
-	step      []int32 // by state, its number on the most likely path, from 1
+	model   mdp.Model
+	applied mdp.Outcomes
+	actions []int32 // by state
+	step    []int32 // by state, its number on the most likely path, from 1
 }
 
 func (p *Policy) newTracer() *tracer {
@@ -104,22 +104,18 @@ func (t *tracer) detail(step *Step, states []uint32) error {
 // outcomes returns how the policy's action can turn out, one for each state that it can lead to.
 func (t *tracer) outcomes(state uint32) (outcomes []Outcome, targets []uint32, err error) {
 	from, action := t.space.States.State(state), int(t.actions[state])
-	if err := t.expansion.Load(t.model, from); err != nil {
+	if err := t.applied.Load(t.model, from, action); err != nil {
 		return nil, nil, err
 	}
-	declared := -1
-	for i, o := range t.expansion.Outcomes {
-		if o.Action != action {
+	for i, o := range t.applied.List {
+		if o.P == 0 {
 			continue
 		}
-		if declared++; o.P == 0 {
-			continue
-		}
-		next := t.expansion.Next(i)
+		next := t.applied.Next(i)
 		target, _ := t.space.States.Find(next)
 		outcome := Outcome{P: o.P}
 		if machine := t.system.machine; machine != nil {
-			outcome.Name, outcome.Changes = machine.OutcomeName(action, declared), machine.Changes(from, next)
+			outcome.Name, outcome.Changes = machine.OutcomeName(action, i), machine.Changes(from, next)
 		}
 		if same := slices.Index(targets, target); same < 0 {
 			outcomes, targets = append(outcomes, outcome), append(targets, target)

@@ -129,7 +129,7 @@ func (s *system) contenders(ctx context.Context, names []string, result *Simulat
 		c := &contenders[i]
 		switch c.name = name; name {
 		case "greedy":
-			c.newPolicy = func() sim.Policy { return sim.Greedy }
+			c.newPolicy = func() sim.Policy { return sim.Greedy(s.mdp) }
 			continue
 		case "discounted":
 			c.gamma = cmp.Or(s.options.Gamma, new(DefaultGamma))
@@ -156,7 +156,7 @@ func (s *system) contenders(ctx context.Context, names []string, result *Simulat
 }
 
 func (p *Policy) simulated(ctx context.Context) sim.Policy {
-	return func(state mdp.State, _ *mdp.Expansion) (int, error) {
+	return func(state mdp.State) (int, error) {
 		id, found := p.space.States.Find(state)
 		if !found {
 			return -1, optionErrorf("the model expanded one state in two different ways")

@@ -6,21 +6,30 @@ import (
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
-// Policy picks one of the actions in options, the expansion of state, or returns -1 to give up. It must
-// always pick the same action in the same state, since the simulator remembers its answers.
-type Policy func(state mdp.State, options *mdp.Expansion) (action int, err error)
+// Policy picks an action that can run in a state, or returns -1 to give up. It must always pick the same
+// action in the same state, since the simulator remembers its answers.
+type Policy func(state mdp.State) (action int, err error)
 
-// Greedy takes the action with the highest expected reward for one step, the first declared among equals.
-func Greedy(_ mdp.State, options *mdp.Expansion) (int, error) {
-	best, most := -1, math.Inf(-1)
-	for i := 0; i < len(options.Outcomes); {
-		action, reward := options.Outcomes[i].Action, 0.0
-		for ; i < len(options.Outcomes) && options.Outcomes[i].Action == action; i++ {
-			reward += float64(options.Outcomes[i].P * options.Outcomes[i].Reward)
+// Greedy returns, for one goroutine, the policy that takes the action with the highest expected reward
+// for one step, and the first declared among equals.
+func Greedy(model mdp.Model) Policy {
+	model = mdp.Fork(model)
+	actions := len(model.Actions())
+	var outcomes mdp.Outcomes
+	return func(state mdp.State) (int, error) {
+		best, most := -1, math.Inf(-1)
+		for action := range actions {
+			if err := outcomes.Load(model, state, action); err != nil {
+				return -1, err
+			}
+			reward := 0.0
+			for _, o := range outcomes.List {
+				reward += float64(o.P * o.Reward)
+			}
+			if len(outcomes.List) > 0 && reward-most > 1e-11*math.Abs(reward) {
+				best, most = action, reward
+			}
 		}
-		if reward-most > 1e-11*math.Abs(reward) {
-			best, most = action, reward
-		}
+		return best, nil
 	}
-	return best, nil
 }

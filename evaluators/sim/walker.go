@@ -12,11 +12,11 @@ import (
 // walker plays runs on one goroutine. It asks the model and the policy about a state only once, so a
 // step through known states costs a random number and a few loads.
 type walker struct {
-	model     mdp.Model
-	policy    Policy
-	start     mdp.State
-	expansion mdp.Expansion
-	random    rand.PCG
+	model    mdp.Model
+	policy   Policy
+	start    mdp.State
+	outcomes mdp.Outcomes
+	random   rand.PCG
 
 	states   *statespace.Index
 	nodes    []node
@@ -82,19 +82,22 @@ func (w *walker) expand(id uint32) (uint32, error) {
 	if w.states.Bytes()+int64(12*len(w.nodes)+24*len(w.branches)) > maxRemembered {
 		id = w.forget(state)
 	}
-	out := &w.expansion
-	if err := out.Load(w.model, state); err != nil || out.Goal {
+	if goal, err := w.model.Goal(state); err != nil || goal {
 		w.nodes[id].action = secure
 		return id, err
 	}
-	action, err := w.policy(state, out)
+	action, err := w.policy(state)
 	if err != nil || action < 0 {
 		w.nodes[id].action = stuck
 		return id, err
 	}
+	out := &w.outcomes
+	if err := out.Load(w.model, state, action); err != nil {
+		return id, err
+	}
 	from, total := len(w.branches), 0.0
-	for i, o := range out.Outcomes {
-		if o.Action == action && o.P > 0 {
+	for i, o := range out.List {
+		if o.P > 0 {
 			total += o.P
 			w.branches = append(w.branches, branch{total, o.Reward, w.number(out.Next(i))})
 		}

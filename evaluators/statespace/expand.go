@@ -9,17 +9,27 @@ import (
 
 // expander turns states into rows of the graph, on one goroutine.
 type expander struct {
-	space     *Space
-	model     mdp.Model
-	writer    Writer
-	cache     kindCache
-	expansion mdp.Expansion
+	space    *Space
+	model    mdp.Model
+	writer   Writer
+	cache    kindCache
+	memos    []memo // by action, once they are in use
+	outcomes mdp.Outcomes
+	kind     Kind
 
-	kind    Kind
-	kinds   []uint32
-	targets []int // for each successor in the row, an outcome that leads to it
+	// The states that have been expanded, until their successors are looked up together.
+	rows       []pendingRow
+	kinds      []uint32
+	successors []uint64
+	ids        []uint32
 
 	_ [64]byte // keeps the next worker off this cache line
+}
+
+// pendingRow says where the kinds and the successors of a state end.
+type pendingRow struct {
+	state        uint32
+	kinds, edges int
 }
 
 // findings is what a run of consecutive states leaves for the numbering of new states.
@@ -32,44 +42,44 @@ type findings struct {
 	_ [64]byte
 }
 
-func (e *expander) expand(id uint32, found *findings) error {
-	out, state := &e.expansion, e.space.States.State(id)
-	if err := out.Load(e.model, state); err != nil {
+func (e *expander) expand(id uint32) (err error) {
+	state := e.space.States.State(id)
+	if e.space.Goal[id], err = e.model.Goal(state); err != nil || e.space.Goal[id] {
 		return err
 	}
-	if e.space.Goal[id] = out.Goal; out.Goal || len(out.Outcomes) == 0 {
-		return nil
-	}
-	e.kinds, e.targets = e.kinds[:0], e.targets[:0]
-	for i := 0; i < len(out.Outcomes); {
-		var err error
-		if i, err = e.addChoice(state, i); err != nil {
+	before := len(e.kinds)
+	for action := 0; action < len(e.space.Actions); action++ {
+		if e.memos != nil && e.memos[action].cases != nil {
+			if action = e.recall(state[0], action); action == len(e.memos) {
+				break
+			}
+		}
+		kinds, successors := len(e.kinds), len(e.successors)
+		if err := e.apply(state, action); err != nil {
 			return err
 		}
-	}
-	kinds, next := e.writer.Row(id, len(e.kinds), len(e.targets))
-	copy(kinds, e.kinds)
-	found.edges += len(next)
-	index := e.space.States
-	for i, outcome := range e.targets {
-		s := out.Next(outcome)
-		if next[i] = index.slots[index.probe(s, digest(s))].id - 1; next[i] == absent {
-			found.states, found.blanks = append(found.states, s...), append(found.blanks, &next[i])
+		if e.memos != nil {
+			e.memos[action].remember(state[0], e.kinds[kinds:], e.successors[successors:])
 		}
+	}
+	if len(e.kinds) > before {
+		e.rows = append(e.rows, pendingRow{id, len(e.kinds), len(e.successors) / len(state)})
 	}
 	return nil
 }
 
-// addChoice merges the outcomes of one action, which start at from, and returns where they end.
-func (e *expander) addChoice(state mdp.State, from int) (int, error) {
-	out, k := &e.expansion, &e.kind
-	k.Action, k.Reward, k.Stay, k.P = out.Outcomes[from].Action, 0, 0, k.P[:0]
-	first, i := len(e.targets), from
-	for ; i < len(out.Outcomes) && out.Outcomes[i].Action == k.Action; i++ {
-		o := &out.Outcomes[i]
+// apply asks the model about an action, and merges the outcomes that lead to the same state.
+func (e *expander) apply(state mdp.State, action int) error {
+	out, k := &e.outcomes, &e.kind
+	if err := out.Load(e.model, state, action); err != nil || len(out.List) == 0 {
+		return err
+	}
+	k.Action, k.Reward, k.Stay, k.P = action, 0, 0, k.P[:0]
+	first := len(e.successors)
+	for i, o := range out.List {
 		if !(o.P > 0) {
 			if o.P != 0 {
-				return 0, fmt.Errorf("an outcome of action %d has probability %v", k.Action, o.P)
+				return fmt.Errorf("an outcome of action %q has probability %v", e.space.Actions[action].Name, o.P)
 			}
 			continue
 		}
@@ -77,16 +87,44 @@ func (e *expander) addChoice(state mdp.State, from int) (int, error) {
 		next := out.Next(i)
 		if same(next, state) {
 			k.Stay += o.P
-		} else if j := slices.IndexFunc(e.targets[first:], func(t int) bool { return same(next, out.Next(t)) }); j >= 0 {
-			k.P[j] += o.P
-		} else {
-			k.P, e.targets = append(k.P, o.P), append(e.targets, i)
+			continue
 		}
-	}
-	if i < len(out.Outcomes) && out.Outcomes[i].Action < k.Action {
-		return 0, fmt.Errorf("the model reports action %d after action %d; they must come in order", out.Outcomes[i].Action, k.Action)
+		j := 0
+		for j < len(k.P) && !same(next, e.successors[first+j*len(next):]) {
+			j++
+		}
+		if j < len(k.P) {
+			k.P[j] += o.P
+			continue
+		}
+		k.P = append(k.P, o.P)
+		for _, word := range next { //nolint:staticcheck // for a word or two, a loop beats memmove
+			e.successors = append(e.successors, word)
+		}
 	}
 	id, err := e.cache.intern(k)
 	e.kinds = append(e.kinds, id)
-	return i, err
+	return err
+}
+
+// flush writes the pending rows.
+func (e *expander) flush(found *findings) {
+	index := e.space.States
+	n := len(e.successors) / index.width
+	e.ids = slices.Grow(e.ids[:0], n)[:n]
+	index.findAll(e.successors, e.ids)
+	var last pendingRow
+	for _, row := range e.rows {
+		kinds, next := e.writer.Row(row.state, row.kinds-last.kinds, row.edges-last.edges)
+		copy(kinds, e.kinds[last.kinds:])
+		for i, id := range e.ids[last.edges:row.edges] {
+			if next[i] = id; id == absent {
+				found.states = append(found.states, e.successors[(last.edges+i)*index.width:][:index.width]...)
+				found.blanks = append(found.blanks, &next[i])
+			}
+		}
+		last = row
+	}
+	found.edges += n
+	e.rows, e.kinds, e.successors = e.rows[:0], e.kinds[:0], e.successors[:0]
 }

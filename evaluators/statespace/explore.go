@@ -64,6 +64,8 @@ const (
 	largestBatch        = 1 << 13
 	batchWords          = 1 << 19 // of successor states, which bounds the memory of a batch
 	grain               = 128
+	lookUpTogether      = 256  // words of successor states
+	memoiseAfter        = 1000 // states, which a small model never reaches
 )
 
 type explorer struct {
@@ -148,9 +150,14 @@ func (x *explorer) expandRun(worker, from, to int) {
 		}
 	}
 	e, found := x.expanders[worker], &x.found[from/grain]
+	if local, ok := x.model.(mdp.Local); ok && e.memos == nil && x.first >= memoiseAfter && x.space.States.width == 1 {
+		e.memos = newMemos(local, len(x.space.Actions))
+	}
 	found.states, found.blanks, found.edges = found.states[:0], found.blanks[:0], 0
 	for s := from; s < to && found.err == nil && !x.stopped.Load(); s++ {
-		found.err = e.expand(uint32(x.first+s), found)
+		if found.err = e.expand(uint32(x.first + s)); len(e.successors) >= lookUpTogether || s == to-1 {
+			e.flush(found)
+		}
 	}
 }
 

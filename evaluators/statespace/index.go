@@ -68,6 +68,20 @@ func (x *Index) Add(s mdp.State) uint32 {
 	return uint32(x.count - 1)
 }
 
+// findAll sets each of ids to the number of one of the states, or to absent.
+func (x *Index) findAll(states []uint64, ids []uint32) {
+	// A loop that does nothing with what it loads lets the cache misses overlap.
+	if x.width == 1 {
+		for i, word := range states {
+			ids[i] = x.slots[x.home(word)].id
+		}
+	}
+	for i := range ids {
+		s := states[i*x.width:][:x.width]
+		ids[i] = x.slots[x.probe(s, digest(s))].id - 1
+	}
+}
+
 // probe returns the slot that holds s, or the empty one where it belongs.
 func (x *Index) probe(s mdp.State, d uint64) uint64 {
 	// A state of up to 32 bits is its own tag, which saves a second cache miss to compare it.

@@ -45,9 +45,6 @@ func (t *kindTable) add(k *Kind) (uint32, Kind, error) {
 }
 
 func (t *kindTable) check(k *Kind) error {
-	if k.Action < 0 || k.Action >= len(t.actions) {
-		return fmt.Errorf("the model has %d actions, but reports an outcome of action %d", len(t.actions), k.Action)
-	}
 	name := t.actions[k.Action].Name
 	sum := k.Stay
 	for _, p := range k.P {

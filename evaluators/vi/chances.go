@@ -7,9 +7,6 @@ import (
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
 
-// tie is the relative difference up to which two choices are equally good.
-const tie = 1e-11
-
 // chances holds the highest probability of reaching the goal from each state.
 type chances struct {
 	prospects []prospect // nil if every state is sure
@@ -41,16 +38,9 @@ func (p *problem) chances(ctx context.Context, space *statespace.Space) (*chance
 		return nil, err
 	}
 	if slices.ContainsFunc(statesWhere(prospects, risky), func(s uint32) bool { return found.success.v[s] > 1-1e-4 }) {
-		found.failure, err = solve(found.success.problem, found.success.tied(tie), 0, -1)
+		found.failure, err = solve(found.success.problem, func(s uint32, c choice) bool { return found.success.ties(tie, s, c) }, 0, -1)
 	}
 	return found, err
-}
-
-// tied returns a test for the choices that are as good as the best of their state.
-func (s *stage) tied(tolerance float64) func(state uint32, c choice) bool {
-	return func(state uint32, c choice) bool {
-		return c.action == s.policy[state] || tolerance > 0 && s.recast(c).within(tolerance, state, s.v)
-	}
 }
 
 func (c *chances) prospect(state uint32) prospect {
@@ -77,7 +67,7 @@ func (c *chances) keeps(state uint32, candidate choice) bool {
 	case sure:
 		return !slices.ContainsFunc(candidate.next, func(t uint32) bool { return c.prospects[t] != sure })
 	case risky:
-		return c.success.tied(tie)(state, candidate) && (c.failure == nil || c.failure.tied(tie)(state, candidate))
+		return c.success.ties(tie, state, candidate) && (c.failure == nil || c.failure.ties(tie, state, candidate))
 	default:
 		return false
 	}

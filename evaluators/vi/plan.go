@@ -65,7 +65,9 @@ func (s *Solution) Plan(ctx context.Context, start uint32) (*Plan, error) {
 }
 
 func (s *Solution) planWithin(ctx context.Context, start uint32, tolerance float64) (*Plan, error) {
-	course, states, err := s.reward.reachable(ctx, start, s.options.Discounted, s.reward.tied(tolerance))
+	course, states, err := s.reward.reachable(ctx, start, s.options.Discounted, func(state uint32, c choice) bool {
+		return s.reward.ties(tolerance, state, c)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +111,7 @@ func (s *Solution) shortest(ctx context.Context, tied *problem, tolerance float6
 	if steps.policy, err = steps.solve(ctx, steps.v); err != nil {
 		return nil, nil, err
 	}
-	return tied.reachable(ctx, 0, true, steps.tied(tolerance))
+	return tied.reachable(ctx, 0, true, func(state uint32, c choice) bool { return steps.ties(tolerance, state, c) })
 }
 
 // measure fills in the expectations of a plan, whose course has one choice a state, and returns the
@@ -217,7 +219,7 @@ func (s *Solution) bound(ctx context.Context, course *problem, values []float64,
 	for i := range values {
 		values[i] = -values[i]
 	}
-	negated := &stage{problem: course.with(moves, course.discounted), v: values, policy: plan.Actions}
+	negated := course.with(moves, course.discounted).newStage(values, plan.Actions)
 	if err := negated.certify(ctx); err != nil {
 		return err
 	}

@@ -102,9 +102,6 @@ func (p *problem) choiceOf(s uint32, action int32) (choice, bool) {
 	return choice{}, false
 }
 
-// recast returns the same choice as a move of p, which has the kinds of the problem that c came from.
-func (p *problem) recast(c choice) choice { return choice{&p.moves[c.kind], c.kind, c.next} }
-
 // size is the sum of the magnitudes in the value of c, against which its rounding is measured.
 func (c choice) size(v []float64) float64 {
 	size := math.Abs(c.reward)
@@ -134,15 +131,10 @@ func (c choice) advantage(here float64, v []float64) (advantage, rounding float6
 	return c.reward + drift, c.rounding(math.Abs(c.reward) + size)
 }
 
-func (c choice) rounding(size float64) float64 {
+// rounding bounds the error in a sum over the move whose terms have that size in all.
+func (m *move) rounding(size float64) float64 {
 	const unit = 0x1p-53
-	return float64(float64(2*len(c.next)+8) * unit * size)
-}
-
-// within reports whether c falls short of the value of s by no more than that part of its size.
-func (c choice) within(tolerance float64, s uint32, v []float64) bool {
-	drift, _ := c.drift(v[s], v)
-	return c.reward+drift >= -tolerance*c.size(v)
+	return float64(float64(2*len(m.weights)+8) * unit * size)
 }
 
 // builder makes a problem out of some choices of another.

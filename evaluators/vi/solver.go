@@ -40,16 +40,11 @@ const (
 	wideLevel      = 2048
 )
 
-// solve fills in v, which holds the values of the terminal states, and returns a best policy.
-func (p *problem) solve(ctx context.Context, v []float64) ([]int32, error) {
+// newSolver also returns the states that have choices.
+func (p *problem) newSolver(v []float64) (*solver, []uint32) {
 	n := p.graph.Len()
 	s := &solver{problem: p, v: v, policy: filled[int32](n, undecided), place: filled[int32](n, outside)}
 	s.chain.Spare = p.spare
-	for i := range p.moves {
-		if m := &p.moves[i]; !m.idle() {
-			s.dearest = max(s.dearest, -m.reward)
-		}
-	}
 	open := make([]uint32, 0, n)
 	for state := range uint32(n) {
 		if p.graph.Terminal(state) {
@@ -58,6 +53,13 @@ func (p *problem) solve(ctx context.Context, v []float64) ([]int32, error) {
 			open = append(open, state)
 		}
 	}
+	return s, open
+}
+
+// solve fills in v, which holds the values of the terminal states, and returns a best policy.
+func (p *problem) solve(ctx context.Context, v []float64) ([]int32, error) {
+	s, open := p.newSolver(v)
+	_, s.dearest = p.extremes()
 	// Finding components takes one core longer than sweeping a shallow graph takes all of them.
 	if len(p.levels) > 0 && len(open)/len(p.levels) >= wideLevel {
 		if solved, err := s.solveWhole(ctx, open); solved || err != nil {
@@ -112,17 +114,34 @@ func (s *solver) solveComponents(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// solveComponent alternates sweeps, which improve the policy, with exact evaluations of it.
 func (s *solver) solveComponent(ctx context.Context, states []uint32) error {
+	if len(states) <= smallComponent {
+		return s.improvePolicy(ctx, states, 2)
+	}
+	// A copy in the order of the sweeps turns their scattered reads into a stream.
+	part, all, err := s.isolate(ctx, states)
+	if err != nil {
+		return err
+	}
+	v := make([]float64, len(all))
+	for i, state := range all {
+		v[i] = s.v[state]
+	}
+	inner, open := part.newSolver(v)
+	inner.dearest = s.dearest
+	if err := inner.improvePolicy(ctx, open, 6); err != nil {
+		return err
+	}
+	for i, state := range all[:len(states)] {
+		s.v[state], s.policy[state] = v[i], inner.policy[i]
+	}
+	return nil
+}
+
+// improvePolicy alternates sweeps, which improve the policy, with exact evaluations of it.
+func (s *solver) improvePolicy(ctx context.Context, states []uint32, sweeps int) error {
 	s.enter(states)
 	defer s.leave(states)
-	sweeps := 2
-	if len(states) > smallComponent {
-		sweeps = 6
-		if err := s.orderFromExits(states); err != nil {
-			return err
-		}
-	}
 	best := math.Inf(-1)
 	for s.noise <= mostNoise {
 		change, err := s.sweepWhile(ctx, sweeps, func(i int) float64 { return s.sweep(states, i%2 == 1) })
@@ -187,23 +206,41 @@ func (s *solver) leave(states []uint32) {
 	}
 }
 
-// orderFromExits sorts a block by the number of moves that it takes to leave it.
-func (s *solver) orderFromExits(states []uint32) error {
+// isolate copies a component, nearest to its exits first. It returns the number in s of each state of
+// the copy, which ends with the states that the component leads to.
+func (s *solver) isolate(ctx context.Context, states []uint32) (*problem, []uint32, error) {
 	// Among equals, the order of exploration keeps neighbours together.
 	slices.Sort(states)
 	slices.Reverse(states)
 	s.number(states)
 	l, err := s.link(states, s.place, nil)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	order := l.upstream(l.exits())
-	for i, local := range order {
-		order[i] = states[local]
+	all := l.upstream(l.exits())
+	if len(all) < len(states) {
+		return nil, nil, errEndless
 	}
-	if len(order) == len(states) {
-		copy(states, order)
-		s.number(states)
+	for i, local := range all {
+		all[i] = states[local]
 	}
-	return nil
+	s.number(all)
+	defer func() { s.leave(all) }()
+	b := s.newBuilder()
+	b.graph.Extend(len(all))
+	for i, state := range all {
+		kinds, next := s.graph.Row(state)
+		b.kinds = append(b.kinds, kinds...)
+		for _, t := range next {
+			if s.place[t] == outside {
+				s.place[t], all = int32(len(all)), append(all, t)
+			}
+			b.next = append(b.next, uint32(s.place[t]))
+		}
+		if err := b.finishRow(ctx, uint32(i)); err != nil {
+			return nil, nil, err
+		}
+	}
+	b.graph.Extend(len(all))
+	return b.finish(), all, nil
 }

@@ -132,6 +132,9 @@ func (s *solver) floorOf(states []uint32) float64 {
 			if gain, exit := s.leaving(c); exit > 0 && gain/exit > best {
 				best, s.policy[state] = gain/exit, c.action
 			}
+			if best >= floor {
+				break
+			}
 		}
 		if floor = min(floor, best); floor < abyss {
 			break

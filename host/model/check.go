@@ -200,7 +200,7 @@ func (c *checker) assumeRunning(machine *Machine) {
 			}
 			if bound := machine.actions[i]; bound.Admits(state) {
 				c.ran[i] = true
-				if evaluator.Advance(); bound.when != nil {
+				if bound.when != nil {
 					holds, err := evaluator.Value(bound.when, state)
 					c.ran[i] = holds != 0 || err != nil
 				}

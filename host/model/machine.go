@@ -176,14 +176,45 @@ func (c *Machine) Actions() []mdp.Action {
 	return actions
 }
 
-// Expand implements [mdp.Model]. A fork is faster for many states.
-func (c *Machine) Expand(state mdp.State, out *mdp.Expansion) error {
-	s, ok := c.idle.Get().(*stepper)
-	if !ok {
-		s = c.newStepper()
-	}
+// Goal implements [mdp.Model]. A fork is faster for many calls.
+func (c *Machine) Goal(state mdp.State) (bool, error) {
+	s := c.borrow()
 	defer c.idle.Put(s)
-	return s.Expand(state, out)
+	return s.Goal(state)
+}
+
+// Apply implements [mdp.Model]. A fork is faster for many calls.
+func (c *Machine) Apply(state mdp.State, action int, out *mdp.Outcomes) error {
+	s := c.borrow()
+	defer c.idle.Put(s)
+	return s.Apply(state, action, out)
+}
+
+func (c *Machine) borrow() *stepper {
+	if s, ok := c.idle.Get().(*stepper); ok {
+		return s
+	}
+	return c.newStepper()
+}
+
+// Footprint implements [mdp.Local].
+func (c *Machine) Footprint(action int) mdp.State {
+	footprint := make(mdp.State, c.layout.Words)
+	touch := func(attributes ...int) {
+		for _, i := range attributes {
+			footprint[c.layout.Fields[i].Word] |= c.layout.Fields[i].Mask
+		}
+	}
+	a := &c.model.actions[action]
+	touch(a.when.Reads()...)
+	touch(c.model.reward.Reads()...)
+	for _, o := range a.outcomes {
+		touch(o.p.Reads()...)
+		for _, set := range o.set {
+			touch(append(set.value.Reads(), set.attribute)...)
+		}
+	}
+	return footprint
 }
 
 // Fork implements [mdp.Forker].

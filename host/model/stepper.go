@@ -1,7 +1,6 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -31,28 +30,26 @@ type actionError struct {
 
 func (e *actionError) Unwrap() error { return e.List }
 
-func (s *stepper) Expand(state mdp.State, out *mdp.Expansion) error {
-	s.evaluator.Advance()
+func (s *stepper) Goal(state mdp.State) (bool, error) {
 	secure, err := s.evaluator.Value(s.goal, state)
 	if err != nil {
-		return s.failure(s.model.goal, err, state)
+		return false, s.failure(s.model.goal, err, state)
 	}
-	if out.Goal = secure != 0; out.Goal {
+	return secure != 0, nil
+}
+
+func (s *stepper) Apply(state mdp.State, action int, out *mdp.Outcomes) error {
+	if !s.actions[action].Admits(state) {
 		return nil
 	}
-	for i := range s.actions {
-		if a := &s.actions[i]; a.Admits(state) {
-			if err := s.expandAction(i, a, state, out); err != nil {
-				failed := &actionError{action: i}
-				errors.As(err, &failed.List)
-				return failed
-			}
-		}
+	if failure := s.apply(state, action, out); failure != nil {
+		return &actionError{action, failure}
 	}
 	return nil
 }
 
-func (s *stepper) expandAction(index int, a *boundAction, state mdp.State, out *mdp.Expansion) error {
+func (s *stepper) apply(state mdp.State, index int, out *mdp.Outcomes) diag.List {
+	a := &s.actions[index]
 	if a.when != nil {
 		if holds, err := s.evaluator.Value(a.when, state); err != nil {
 			return s.failure(s.model.actions[index].when, err, state)
@@ -60,7 +57,7 @@ func (s *stepper) expandAction(index int, a *boundAction, state mdp.State, out *
 			return nil
 		}
 	}
-	var err error
+	var err diag.List
 	reward, sum := a.fixed, 0.0
 	if a.reward != nil && !a.readNext {
 		if reward, err = s.reward(index, state, state); err != nil {
@@ -76,11 +73,11 @@ func (s *stepper) expandAction(index int, a *boundAction, state mdp.State, out *
 			}
 		}
 		if p <= 0 {
-			out.Add(index, 0, 0)
+			out.Add(0, 0)
 			continue
 		}
 		sum += p
-		next := out.Add(index, p, reward)
+		next := out.Add(p, reward)
 		for _, patch := range o.patches {
 			next[patch.word] = next[patch.word]&^patch.mask | patch.bits
 		}
@@ -91,7 +88,7 @@ func (s *stepper) expandAction(index int, a *boundAction, state mdp.State, out *
 		}
 		if a.readNext {
 			s.pair = append(append(s.pair[:0], state...), next...)
-			if out.Outcomes[len(out.Outcomes)-1].Reward, err = s.reward(index, s.pair, state); err != nil {
+			if out.List[i].Reward, err = s.reward(index, s.pair, state); err != nil {
 				return err
 			}
 		}
@@ -105,7 +102,7 @@ func (s *stepper) expandAction(index int, a *boundAction, state mdp.State, out *
 	return nil
 }
 
-func (s *stepper) probability(action, outcome int, state mdp.State) (float64, error) {
+func (s *stepper) probability(action, outcome int, state mdp.State) (float64, diag.List) {
 	p, err := s.evaluator.Value(s.actions[action].outcomes[outcome].p, state)
 	if err == nil {
 		err = checkProbability(p)
@@ -116,7 +113,7 @@ func (s *stepper) probability(action, outcome int, state mdp.State) (float64, er
 	return p, nil
 }
 
-func (s *stepper) store(action int, target *store, state, next mdp.State) error {
+func (s *stepper) store(action int, target *store, state, next mdp.State) diag.List {
 	value, err := s.evaluator.Value(target.value, state)
 	if err != nil {
 		return s.failure(target.rule, err, state)
@@ -131,7 +128,7 @@ func (s *stepper) store(action int, target *store, state, next mdp.State) error 
 	return nil
 }
 
-func (s *stepper) reward(action int, input, state mdp.State) (float64, error) {
+func (s *stepper) reward(action int, input, state mdp.State) (float64, diag.List) {
 	reward, err := s.evaluator.Value(s.actions[action].reward, input)
 	if err != nil {
 		return 0, s.failure(s.model.reward, err, state)
@@ -158,17 +155,19 @@ func (c *Machine) Policy(name string) sim.Policy {
 	if index < 0 {
 		return nil
 	}
-	evaluator := c.binder.NewEvaluator()
-	return func(state mdp.State, options *mdp.Expansion) (int, error) {
-		evaluator.Advance()
+	s := c.newStepper()
+	var outcomes mdp.Outcomes
+	return func(state mdp.State) (int, error) {
 		for i, r := range c.model.policies[index].rules {
-			if _, canRun := slices.BinarySearchFunc(options.Outcomes, r.action, func(o mdp.Outcome, a int) int { return o.Action - a }); !canRun {
+			holds, err := s.evaluator.Value(c.policies[index][i], state)
+			if err != nil {
+				return -1, c.failure(r.when, err, state)
+			}
+			if holds == 0 {
 				continue
 			}
-			if holds, err := evaluator.Value(c.policies[index][i], state); err != nil {
-				return -1, c.failure(r.when, err, state)
-			} else if holds != 0 {
-				return r.action, nil
+			if err := outcomes.Load(s, state, r.action); err != nil || len(outcomes.List) > 0 {
+				return r.action, err
 			}
 		}
 		return -1, nil

@@ -35,10 +35,18 @@ type Model interface {
 	Start() State
 	// Actions lists every action. Of two equally good actions, a plan takes the earlier.
 	Actions() []Action
-	// Expand sets out.Goal if s is secure. Otherwise it calls out.Add for each outcome of each action
-	// that can run in s, in the order of Actions. It must give the same answer every time, and
-	// must neither change nor keep s.
-	Expand(s State, out *Expansion) error
+	// Goal reports whether s is secure. Nothing more happens in such a state.
+	Goal(s State) (bool, error)
+	// Apply calls out.Add for each way in which an action can turn out in s, and not at all if the
+	// action cannot run there. It must give the same answer every time, and neither change nor keep s.
+	Apply(s State, action int, out *Outcomes) error
+}
+
+// Local is a model whose actions each depend on only part of the state. Saying so lets a solver ask
+// about each case once, which makes exploring several times faster.
+type Local interface {
+	// Footprint returns a mask of all the bits that Apply can read or change for an action.
+	Footprint(action int) State
 }
 
 // Forker is a model that needs scratch space of its own for each goroutine.
@@ -56,41 +64,35 @@ func Fork(m Model) Model {
 }
 
 // Outcome is one way in which an action can turn out.
-type Outcome struct {
-	Action int // index into [Model.Actions]
-	P      float64
-	Reward float64
-}
+type Outcome struct{ P, Reward float64 }
 
-// Expansion receives what can happen in one state. Solvers reuse it from state to state.
-type Expansion struct {
-	Goal     bool
-	Outcomes []Outcome
+// Outcomes receives what one action can do in one state. Solvers reuse it from call to call.
+type Outcomes struct {
+	List []Outcome
 
 	from State
 	next []uint64
 }
 
-// Load empties e and fills it with the expansion of s in m.
-func (e *Expansion) Load(m Model, s State) error {
-	e.Goal, e.from = false, s
-	e.Outcomes, e.next = e.Outcomes[:0], e.next[:0]
-	return m.Expand(s, e)
+// Load empties o and fills it with the outcomes of an action of m in s.
+func (o *Outcomes) Load(m Model, s State, action int) error {
+	o.from, o.List, o.next = s, o.List[:0], o.next[:0]
+	return m.Apply(s, action, o)
 }
 
-// Add records an outcome and returns its next state: a copy of the state being expanded, for the
-// caller to change before the next call of Add. The probabilities of one action must sum to 1.
-func (e *Expansion) Add(action int, p, reward float64) State {
-	e.Outcomes = append(e.Outcomes, Outcome{action, p, reward})
-	at := len(e.next)
-	for _, word := range e.from { //nolint:staticcheck // for a word or two, a loop beats memmove
-		e.next = append(e.next, word)
+// Add records an outcome and returns its next state: a copy of the current one, for the caller to change
+// before the next call of Add. The probabilities of an action must sum to 1.
+func (o *Outcomes) Add(p, reward float64) State {
+	o.List = append(o.List, Outcome{p, reward})
+	at := len(o.next)
+	for _, word := range o.from { //nolint:staticcheck // for a word or two, a loop beats memmove
+		o.next = append(o.next, word)
 	}
-	return e.next[at:]
+	return o.next[at:]
 }
 
-// Next returns the state that Outcomes[i] leads to. It is valid until e is loaded again.
-func (e *Expansion) Next(i int) State {
-	n := len(e.from)
-	return e.next[i*n : (i+1)*n]
+// Next returns the state that List[i] leads to. It is valid until o is loaded again.
+func (o *Outcomes) Next(i int) State {
+	n := len(o.from)
+	return o.next[i*n : (i+1)*n]
 }

@@ -194,13 +194,15 @@ func (r *Rule) Fields(record string) []string {
 	return slices.Compact(fields)
 }
 
-// Reads returns the positions of the attributes that the rule reads in the current state.
+// Reads returns the positions of the attributes that the rule reads, in the current or the next state.
 func (r *Rule) Reads() []int {
-	var reads []int
-	for _, v := range r.scope.variablesOf(r.root.node) {
-		if !v.next() {
-			reads = append(reads, v.attribute())
-		}
+	variables := r.root.reads
+	if r.root.many {
+		variables = r.scope.variablesOf(r.root.node)
 	}
-	return reads
+	reads := make([]int, len(variables))
+	for i, v := range variables {
+		reads[i] = v.attribute()
+	}
+	return slices.Compact(reads)
 }

@@ -10,6 +10,8 @@ type Evaluator struct {
 	layout *Layout
 	runner Runner
 
+	// Shared nodes keep their values until the state, and with it the epoch, changes.
+	state  []uint64
 	epoch  uint64
 	shared []sharedValue
 	cache  []cachedCall
@@ -35,11 +37,8 @@ const (
 // NewEvaluator returns an evaluator for the rules that are bound by now. It may be called concurrently
 // once binding is over.
 func (b *Binder) NewEvaluator() *Evaluator {
-	return &Evaluator{scope: b.scope, layout: b.layout, epoch: 1, shared: make([]sharedValue, b.shared)}
+	return &Evaluator{scope: b.scope, layout: b.layout, state: make([]uint64, b.layout.Words), epoch: 1, shared: make([]sharedValue, b.shared)}
 }
-
-// Advance must be called whenever the current state is not the one of the last evaluation.
-func (e *Evaluator) Advance() { e.epoch++ }
 
 // Value evaluates a rule, with the same result or error as expr gives.
 func (e *Evaluator) Value(b *Bound, state []uint64) (float64, error) {
@@ -103,6 +102,12 @@ func (e *Evaluator) eval(n *node, state []uint64) float64 {
 	case opCall:
 		return e.cachedCall(n.part, state)
 	case opShared:
+		for i, word := range e.state {
+			if word != state[i] {
+				e.state[i] = state[i]
+				e.epoch++
+			}
+		}
 		known := &e.shared[n.slot]
 		if known.epoch != e.epoch {
 			*known = sharedValue{e.epoch, e.eval(n.operands[0], state)}

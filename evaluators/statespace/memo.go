@@ -1,0 +1,121 @@
+package statespace
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// memo remembers what an action does for each value of its footprint, in a model of one-word states.
+// Most choices of a large model then cost a multiplication and a load.
+type memo struct {
+	footprint uint64
+	shift     uint
+	cases     []memoCase // open addressing; nil if the footprint is too large to be worth it
+	count     int
+	overflow  []uint64
+}
+
+type memoCase struct {
+	key     uint64    // the complement of the state under the footprint, so never 0
+	changes [2]uint64 // the bits that flip for each successor; with more, changes[0] indexes overflow
+	kind    uint32
+	edges   uint16
+	choices uint8 // 0 if the action cannot run
+}
+
+const (
+	maxFootprintBits = 12
+	// maxMemoCases bounds the cases of all actions together, which each worker keeps for itself.
+	maxMemoCases = 1 << 16
+)
+
+func newMemos(model mdp.Local, actions int) []memo {
+	memos, cases := make([]memo, actions), 0
+	for action := range memos {
+		footprint := model.Footprint(action)
+		if len(footprint) != 1 {
+			continue
+		}
+		if size := bits.OnesCount64(footprint[0]); size <= maxFootprintBits && cases+1<<size <= maxMemoCases {
+			cases += 1 << size
+			memos[action].footprint = footprint[0]
+			memos[action].resize(16)
+		}
+	}
+	return memos
+}
+
+// find returns the case of a state, or the empty one where it belongs.
+func (m *memo) find(key uint64) *memoCase {
+	for at := key * golden >> (m.shift & 63); ; at = (at + 1) & uint64(len(m.cases)-1) {
+		if c := &m.cases[at]; c.key == key || c.key == 0 {
+			return c
+		}
+	}
+}
+
+func (m *memo) resize(size int) {
+	old := m.cases
+	m.cases, m.shift = make([]memoCase, size), uint(64-bits.TrailingZeros(uint(size)))
+	for _, c := range old {
+		if c.key != 0 {
+			*m.find(c.key) = c
+		}
+	}
+}
+
+// remember records that the action gave kinds, which is one or none, and those successors.
+func (m *memo) remember(state uint64, kinds []uint32, successors []uint64) {
+	const mostEdges = 64
+	if m.cases == nil || len(successors) > mostEdges {
+		return
+	}
+	c := memoCase{key: ^(state & m.footprint), edges: uint16(len(successors))}
+	if len(kinds) > 0 {
+		c.kind, c.choices = kinds[0], 1
+	}
+	changes := c.changes[:]
+	if at := len(m.overflow); len(successors) > len(changes) {
+		m.overflow = append(m.overflow, successors...)
+		c.changes[0], changes = uint64(at), m.overflow[at:]
+	}
+	for i, next := range successors {
+		changes[i] = next ^ state
+	}
+	*m.find(c.key) = c
+	// A nearly empty table keeps the branch in find predictable.
+	if m.count++; 8*m.count > len(m.cases) {
+		m.resize(2 * len(m.cases))
+	}
+}
+
+// recall adds the remembered choices of a state from one action on, and returns the first action that
+// the model has to be asked about.
+func (e *expander) recall(state uint64, action int) int {
+	memos := e.memos
+	k, s := len(e.kinds), len(e.successors)
+	// With room to spare, every case can be written in full and then counted or not, without a branch.
+	kinds, successors := slices.Grow(e.kinds, len(memos)), slices.Grow(e.successors, 2*len(memos))
+	kinds, successors = kinds[:cap(kinds)], successors[:cap(successors)]
+	for ; action < len(memos) && memos[action].cases != nil; action++ {
+		m := &memos[action]
+		c := m.find(^(state & m.footprint))
+		if c.key == 0 {
+			break
+		}
+		kinds[k] = c.kind
+		successors[s], successors[s+1] = state^c.changes[0], state^c.changes[1]
+		if c.edges > 2 {
+			successors = slices.Grow(successors[:s], int(c.edges)+2*len(memos))
+			successors = successors[:cap(successors)]
+			for i, change := range m.overflow[c.changes[0]:][:c.edges] {
+				successors[s+i] = state ^ change
+			}
+		}
+		k, s = k+int(c.choices), s+int(c.edges)
+	}
+	e.kinds, e.successors = kinds[:k], successors[:s]
+	return action
+}

@@ -1,0 +1,70 @@
+package vi
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// freeLoops are the end components of the choices that lose nothing. The true value is the same all
+// over one that has no rewards, so a bound cannot have slack there, and needs none.
+type freeLoops struct {
+	group   []uint32
+	groups  uint32
+	first   []uint32 // by state, into actions
+	actions []int32  // of the choices that stay in a loop
+	rewards []bool   // by group: whether a choice in it gains, so that its states differ in value
+}
+
+func (r *refinement) freeLoops(ctx context.Context) (*freeLoops, error) {
+	var kept []*move
+	l, err := r.link(nil, nil, func(s uint32, c choice) bool {
+		free := !r.discounted && r.within(r.free, s, c)
+		if free {
+			kept = append(kept, c.move)
+		}
+		return free
+	})
+	if err != nil {
+		return nil, err
+	}
+	all := make([]uint32, len(r.v))
+	for s := range all {
+		all[s] = uint32(s)
+	}
+	ends, err := l.findEndComponents(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	loops := &freeLoops{group: ends.group, groups: ends.count, first: make([]uint32, 1, len(all)+1), rewards: make([]bool, ends.count)}
+	for s, g := range ends.group {
+		for c := l.firstChoice[s]; c < l.firstChoice[s+1]; c++ {
+			if ends.inner[c] {
+				loops.actions = append(loops.actions, kept[c].action)
+				loops.rewards[g] = loops.rewards[g] || kept[c].reward > 0
+			}
+		}
+		loops.first = append(loops.first, uint32(len(loops.actions)))
+	}
+	return loops, nil
+}
+
+func (f *freeLoops) holds(s uint32, c choice) bool {
+	return slices.Contains(f.actions[f.first[s]:f.first[s+1]], c.action)
+}
+
+// level raises the values in each loop to the highest among them.
+func (f *freeLoops) level(values []float64, onlyWithoutRewards bool) {
+	if len(f.actions) == 0 {
+		return
+	}
+	highest := filled(int(f.groups), math.Inf(-1))
+	for s, g := range f.group {
+		highest[g] = max(highest[g], values[s])
+	}
+	for s, g := range f.group {
+		if !onlyWithoutRewards || !f.rewards[g] {
+			values[s] = highest[g]
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package vi
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+)
+
+// refinement finds the excess as the solution of a second problem, whose rewards are the advantages in
+// the first plus a little slack. It is the error in v, so it also gives v twice the precision.
+type refinement struct {
+	*stage
+	slack []float64 // by state, beyond rounding: room for the second solution's own error
+	free  float64   // the relative loss up to which a choice can be part of a free loop
+}
+
+// attempt reports whether the stage now has a certificate that is worth keeping.
+func (r *refinement) attempt(ctx context.Context) (bool, error) {
+	loops, err := r.freeLoops(ctx)
+	if err != nil {
+		return false, err
+	}
+	loops.level(r.v, true)
+	residual, err := r.residualProblem(ctx, loops)
+	if err != nil {
+		return false, err
+	}
+	excess := make([]float64, len(r.v))
+	policy, err := residual.solve(ctx, excess)
+	if gain := new(gainError); errors.As(err, &gain) || errors.Is(err, errEndless) {
+		// The slack made a gain of a loop that is nearly free.
+		r.free = min(r.free*100, 1e-8)
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	loops.level(excess, false)
+	proven := r.verify(loops, excess)
+	if proven {
+		r.absolute, r.refined = 0, excess
+	}
+	// Where v was not as good as it looked, take the better value. That moves the excess, not the bound.
+	for s, e := range excess {
+		if math.Abs(e) <= 1e-12*(math.Abs(r.v[s])+r.cancellable+r.tiny()) {
+			continue
+		}
+		better := r.v[s] + e
+		if proven {
+			excess[s] = math.Nextafter(e-(better-r.v[s]), math.Inf(1))
+		}
+		r.v[s], r.policy = better, policy
+	}
+	return proven, nil
+}
+
+// tiny is a value that is negligible beside the start's.
+func (r *refinement) tiny() float64 { return 1e-9*math.Abs(r.v[0]) + 1e-200 }
+
+func (r *refinement) residualProblem(ctx context.Context, loops *freeLoops) (*problem, error) {
+	const (
+		near         = 1e-5
+		bytesPerMove = 2 * 48
+	)
+	var moves []move
+	full := false
+	residual, err := r.filter(ctx, func(s uint32, c choice) (uint32, bool) {
+		if full || c.action != r.policy[s] && !r.within(near, s, c) {
+			return 0, false
+		}
+		m := *c.move
+		if m.reward = 0; !loops.holds(s, c) {
+			advantage, rounding := c.advantage(r.v[s], r.v)
+			m.reward = advantage + 2*rounding + r.slack[s] + 1e-26*(math.Abs(r.v[s])+r.cancellable+r.tiny())
+		}
+		moves = append(moves, m)
+		full = int64(len(moves))*bytesPerMove > r.spare
+		return uint32(len(moves) - 1), true
+	})
+	if err != nil {
+		return nil, err
+	}
+	if full {
+		return nil, &statespace.LimitError{States: len(r.v)}
+	}
+	residual.moves = moves
+	return residual, nil
+}
+
+// verify checks v + excess against every choice, and widens the slack where it falls short.
+func (r *refinement) verify(loops *freeLoops, excess []float64) bool {
+	worst := 0.0
+	for s := range uint32(len(r.v)) {
+		for c := range r.choices(s) {
+			advantage, rounding := c.advantage(r.v[s], r.v)
+			drift, size := c.drift(excess[s], excess)
+			if over := advantage + rounding + drift + c.rounding(size); !(over <= 0) && !loops.holds(s, c) {
+				worst = max(worst, leastNoise, over/math.Abs(excess[s]))
+			}
+		}
+	}
+	if worst == 0 {
+		return true
+	}
+	if !(worst < 1e-10) {
+		worst = settled
+	}
+	for s, e := range excess {
+		r.slack[s] = max(r.slack[s]/2, 4*worst*math.Abs(e))
+	}
+	return false
+}

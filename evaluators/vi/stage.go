@@ -1,0 +1,71 @@
+package vi
+
+import (
+	"context"
+	"math"
+)
+
+// tie is the relative difference up to which two choices are equally good.
+const tie = 1e-11
+
+// stage is a solved problem: one of the things that the criterion optimises in turn.
+type stage struct {
+	*problem
+	v      []float64
+	policy []int32
+	// cancellable is the size of the gains and losses that may have cancelled in a value near 0.
+	cancellable float64
+
+	// The excess of a state is relative·|v| + absolute + refined[state].
+	relative, absolute float64
+	refined            []float64
+}
+
+func (p *problem) newStage(v []float64, policy []int32) *stage {
+	gain, loss := p.extremes()
+	return &stage{problem: p, v: v, policy: policy, cancellable: min(gain, loss)}
+}
+
+// extremes returns the largest gain and the largest loss of a move.
+func (p *problem) extremes() (gain, loss float64) {
+	for i := range p.moves {
+		if m := &p.moves[i]; !m.idle() {
+			gain, loss = max(gain, m.reward), max(loss, -m.reward)
+		}
+	}
+	return gain, loss
+}
+
+// solveStage solves p for the terminal values in v, and certifies the result.
+func (p *problem) solveStage(ctx context.Context, v []float64) (*stage, error) {
+	policy, err := p.solve(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	s := p.newStage(v, policy)
+	return s, s.certify(ctx)
+}
+
+// ceiling is a proven bound on the value of a state. It is +Inf where no proof was found.
+func (s *stage) ceiling(state uint32) float64 {
+	excess := float64(s.relative*math.Abs(s.v[state])) + s.absolute
+	if s.refined != nil {
+		excess += s.refined[state]
+	}
+	if excess == 0 {
+		return s.v[state]
+	}
+	return math.Nextafter(s.v[state]+excess, math.Inf(1))
+}
+
+// within reports whether c falls short of the value of its state by no more than that part of its size.
+func (s *stage) within(tolerance float64, state uint32, c choice) bool {
+	drift, _ := c.drift(s.v[state], s.v)
+	return c.reward+drift >= -tolerance*(c.size(s.v)+s.cancellable)
+}
+
+// ties reports whether c is as good as the best choice of its state. It may come from any problem with
+// the same kinds.
+func (s *stage) ties(tolerance float64, state uint32, c choice) bool {
+	return c.action == s.policy[state] || tolerance > 0 && s.within(tolerance, state, choice{&s.moves[c.kind], c.kind, c.next})
+}
