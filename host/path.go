@@ -61,7 +61,7 @@ func (p *Policy) path(ctx context.Context) ([]Step, End, error) {
 			break
 		}
 		states = append(states, last)
-		t.step[last] = int32(len(states)) //nolint:gosec // a space has fewer than 2^31 states
+		t.step[last] = int32(len(states))
 		last, more = t.likeliest(last, func(s uint32) bool { return t.step[s] != 0 })
 	}
 	steps := make([]Step, len(states))

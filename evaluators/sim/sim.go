@@ -64,6 +64,7 @@ func Run(ctx context.Context, model mdp.Model, newPolicy func() Policy, options 
 	for i := range walkers {
 		w := &walkers[i]
 		w.model, w.policy, w.start = mdp.Fork(model), newPolicy(), model.Start()
+		w.draws = make([]draw, len(perUse))
 		w.forget(w.start)
 	}
 	ctx, fail := context.WithCancelCause(ctx)

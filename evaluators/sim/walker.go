@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/sdk/mdp"
@@ -16,7 +15,8 @@ type walker struct {
 	policy   Policy
 	start    mdp.State
 	outcomes mdp.Outcomes
-	random   rand.PCG
+	draws    []draw // by action
+	played   int
 
 	states   *statespace.Index
 	nodes    []node
@@ -111,8 +111,8 @@ func (w *walker) expand(id uint32) (uint32, error) {
 
 // play makes the run with that number, and tells took of each action.
 func (w *walker) play(ctx context.Context, options *Options, number int, took func(action int32)) (run, error) {
-	// Each run has a stream of its own, so that results do not depend on which core plays it.
-	w.random.Seed(scramble(options.Seed), scramble(uint64(number)))
+	w.played++
+	stream := scramble(scramble(options.Seed) ^ uint64(number))
 	var r run
 	for id := uint32(0); ; r.steps++ {
 		if w.nodes[id].action == unexpanded || r.steps&0xffff == 0 {
@@ -137,7 +137,7 @@ func (w *walker) play(ctx context.Context, options *Options, number int, took fu
 		}
 		at := here.from
 		if here.to-at > 1 {
-			draw := float64(w.random.Uint64()>>11) / (1 << 53)
+			draw := w.draw(stream, here.action)
 			for at < here.to-1 && draw >= w.branches[at].below {
 				at++
 			}
@@ -149,9 +149,28 @@ func (w *walker) play(ctx context.Context, options *Options, number int, took fu
 	}
 }
 
+// draw is the state of the random numbers of one action, in the run that last used it.
+type draw struct {
+	played int
+	state  uint64
+}
+
+// draw returns a number in [0, 1). Each action of each run has a SplitMix64 stream of its own, so the
+// first reboot of a run turns out the same under every policy, and on whichever core.
+func (w *walker) draw(stream uint64, action int32) float64 {
+	d := &w.draws[action]
+	if d.played != w.played {
+		*d = draw{w.played, scramble(stream ^ uint64(action))}
+	}
+	d.state += golden
+	return float64(scramble(d.state)>>11) / (1 << 53)
+}
+
+const golden = 0x9E3779B97F4A7C15
+
 // scramble is the step function of SplitMix64.
 func scramble(x uint64) uint64 {
-	x += 0x9E3779B97F4A7C15
+	x += golden
 	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
 	x = (x ^ x>>27) * 0x94D049BB133111EB
 	return x ^ x>>31

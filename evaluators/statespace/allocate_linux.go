@@ -13,7 +13,7 @@ func allocate[T any](n int) []T {
 	s := make([]T, n)
 	if size := n * int(unsafe.Sizeof(s[0])); size >= 2*hugePage {
 		// Only a hint: a kernel that refuses it leaves ordinary pages.
-		_ = syscall.Madvise(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), size), syscall.MADV_HUGEPAGE)
+		_ = syscall.Madvise(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), size), syscall.MADV_HUGEPAGE) //nolint:gosec // the bytes are only named, never read
 	}
 	return s
 }

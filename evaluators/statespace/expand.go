@@ -98,7 +98,7 @@ func (e *expander) apply(state mdp.State, action int) error {
 			continue
 		}
 		k.P = append(k.P, o.P)
-		for _, word := range next { //nolint:staticcheck // for a word or two, a loop beats memmove
+		for _, word := range next { // for a word or two, a loop beats memmove
 			e.successors = append(e.successors, word)
 		}
 	}

@@ -11,24 +11,33 @@ const absent = math.MaxUint32
 
 // Index numbers states in the order in which they are added. Any number of goroutines may read it
 // while none adds.
+//
+// It is a hash table until the states fill enough of their range, and then an array over that range, in
+// which the successors of neighbouring states lie close together. Both hold numbers plus 1, so that 0
+// is empty.
 type Index struct {
 	width  int
 	count  int
 	states []uint64
+	used   uint64 // the bits that some state has set; all of them for states of several words
+
 	slots  []slot // open addressing, at most half full
 	shift  uint
-	wide   bool // whether some state does not fit in a tag
+	direct []uint32
 }
 
-type slot struct {
-	tag uint32
-	id  uint32 // plus 1, so that 0 is empty
-}
+type slot struct{ tag, id uint32 }
+
+// sparsest is the most entries of the array for each state.
+const sparsest = 64
 
 // NewIndex returns an empty index for states of that many words.
 func NewIndex(width int) *Index {
-	x := &Index{width: width, wide: width > 1}
-	x.rehash(1 << 10)
+	x := &Index{width: width}
+	if width > 1 {
+		x.used = math.MaxUint64
+	}
+	x.rebuild()
 	return x
 }
 
@@ -43,86 +52,99 @@ func (x *Index) State(id uint32) mdp.State {
 
 // Find returns the number of s, if it has one.
 func (x *Index) Find(s mdp.State) (uint32, bool) {
-	if len(s) != x.width {
-		return absent, false
+	id := [1]uint32{absent}
+	if len(s) == x.width {
+		x.findAll(s, id[:])
 	}
-	id := x.slots[x.probe(s, digest(s))].id - 1
-	return id, id != absent
-}
-
-// Add returns the number of s, and gives it the next one if it has none.
-func (x *Index) Add(s mdp.State) uint32 {
-	d := digest(s)
-	at := x.probe(s, d)
-	if id := x.slots[at].id; id != 0 {
-		return id - 1
-	}
-	x.wide = x.wide || s[0] > math.MaxUint32
-	x.states = extend(x.states, len(x.states)+x.width)
-	copy(x.states[x.count*x.width:], s)
-	x.count++
-	x.slots[at] = slot{tag(d), uint32(x.count)}
-	if 2*x.count > len(x.slots) {
-		x.rehash(2 * len(x.slots))
-	}
-	return uint32(x.count - 1)
+	return id[0], id[0] != absent
 }
 
 // findAll sets each of ids to the number of one of the states, or to absent.
 func (x *Index) findAll(states []uint64, ids []uint32) {
-	// A loop that does nothing with what it loads lets the cache misses overlap.
-	if x.width == 1 {
-		for i, word := range states {
-			ids[i] = x.slots[x.home(word)].id
+	if direct := x.direct; direct != nil {
+		for i := range ids {
+			word := states[i]
+			if ids[i] = absent; word < uint64(len(direct)) {
+				ids[i] = direct[word] - 1
+			}
 		}
+		return
+	}
+	// A first pass that does nothing with what it loads lets the cache misses overlap.
+	for i := range ids {
+		ids[i] = x.slots[x.home(digest(states[i*x.width:][:x.width]))].id
 	}
 	for i := range ids {
 		s := states[i*x.width:][:x.width]
-		ids[i] = x.slots[x.probe(s, digest(s))].id - 1
+		ids[i] = x.probe(s, digest(s)).id - 1
 	}
 }
 
+// Add returns the number of s, and gives it the next one if it has none.
+func (x *Index) Add(s mdp.State) uint32 {
+	var entry *uint32
+	switch {
+	case x.direct == nil:
+		d := digest(s)
+		found := x.probe(s, d)
+		found.tag, entry = tag(d), &found.id
+	case s[0] < uint64(len(x.direct)):
+		entry = &x.direct[s[0]]
+	}
+	if entry != nil && *entry != 0 {
+		return *entry - 1
+	}
+	x.used |= s[0]
+	x.states = extend(x.states, len(x.states)+x.width)
+	for i, word := range s {
+		x.states[x.count*x.width+i] = word
+	}
+	if x.count++; entry == nil || x.direct == nil && 2*x.count > len(x.slots) {
+		x.rebuild()
+	} else {
+		*entry = uint32(x.count)
+	}
+	return uint32(x.count - 1)
+}
+
 // probe returns the slot that holds s, or the empty one where it belongs.
-func (x *Index) probe(s mdp.State, d uint64) uint64 {
+func (x *Index) probe(s mdp.State, d uint64) *slot {
 	// A state of up to 32 bits is its own tag, which saves a second cache miss to compare it.
-	compare := x.wide || d > math.MaxUint32
+	compare := x.used|d > math.MaxUint32
 	want, mask := tag(d), uint64(len(x.slots)-1)
 	for at := x.home(d); ; at = (at + 1) & mask {
-		entry := x.slots[at]
+		entry := &x.slots[at]
 		if entry.id == 0 || entry.tag == want && (!compare || same(s, x.State(entry.id-1))) {
-			return at
+			return entry
 		}
 	}
 }
 
 func (x *Index) home(d uint64) uint64 { return (d ^ d>>32) * golden >> (x.shift & 63) }
 
-func (x *Index) rehash(size int) {
-	old := x.slots
-	x.slots, x.shift = allocate[slot](size), uint(64-bits.TrailingZeros(uint(size)))
-	place := func(d uint64, id uint32) {
-		at := x.home(d)
-		for x.slots[at].id != 0 {
-			at = (at + 1) & uint64(size-1)
-		}
-		x.slots[at] = slot{tag(d), id}
-	}
-	if x.wide {
-		for id := range uint32(x.count) {
-			place(digest(x.State(id)), id+1)
+func (x *Index) rebuild() {
+	x.slots, x.direct = nil, nil
+	if span := bits.Len64(x.used); span < 32 && 1<<span <= sparsest*x.count {
+		x.direct = allocate[uint32](1 << span)
+		for id, word := range x.states {
+			x.direct[word] = uint32(id + 1)
 		}
 		return
 	}
-	// Slots are nearly sorted by their home, so this writes the new table from front to back.
-	for _, entry := range old {
-		if entry.id != 0 {
-			place(uint64(entry.tag), entry.id)
+	size := max(10, bits.Len(uint(2*x.count)))
+	x.slots, x.shift = allocate[slot](1<<size), uint(64-size)
+	for id := range uint32(x.count) {
+		d := digest(x.State(id))
+		at := x.home(d)
+		for x.slots[at].id != 0 {
+			at = (at + 1) & (1<<size - 1)
 		}
+		x.slots[at] = slot{tag(d), id + 1}
 	}
 }
 
 // Bytes is the memory that the index holds.
-func (x *Index) Bytes() int64 { return 8 * int64(cap(x.states)+len(x.slots)) }
+func (x *Index) Bytes() int64 { return 8*int64(cap(x.states)+len(x.slots)) + 4*int64(len(x.direct)) }
 
 const golden = 0x9E3779B97F4A7C15
 

@@ -3,26 +3,23 @@ package vi
 import (
 	"context"
 	"math"
-	"slices"
-
-	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 )
 
-// A function U with U(s) ≥ r + PU for every choice bounds the value of every policy that ends. This file
-// finds an excess E such that U = v + E has that property, and checks it with rounding accounted for.
+// A function U with U(s) ≥ r + PU for every choice bounds the value of every policy that ends. A
+// certificate is such a U just above v, checked with rounding accounted for.
 
 const (
-	// goodEnough is the relative excess at which a certificate is accepted without refinement.
+	// goodEnough is the relative gap at which a certificate is accepted without refinement.
 	goodEnough = 1e-7
 	// cancelling is the relative difference below which the gains and losses of a loop count as equal.
 	cancelling = 1e-12
 )
 
+// certify sets upper, or leaves it nil if no proof can be found in floating point.
 func (s *stage) certify(ctx context.Context) error {
-	if s.certifyQuickly() {
+	if s.inflate(ctx) && s.upper[0]-s.v[0] <= max(goodEnough*math.Abs(s.v[0]), absoluteAccuracy/10) {
 		return nil
 	}
-	s.relative, s.absolute = 0, math.Inf(1)
 	r := refinement{stage: s, slack: make([]float64, len(s.v)), free: cancelling}
 	for range 6 {
 		if done, err := r.attempt(ctx); done || err != nil {
@@ -32,66 +29,65 @@ func (s *stage) certify(ctx context.Context) error {
 	return nil
 }
 
-// certifyQuickly tries, in one pass, an excess that is constant (for discounting) or proportional to
-// |v| (for models in which every good choice costs something).
-func (s *stage) certifyQuickly() bool {
-	allowed := filled(s.workers, factors{0, math.Inf(1)})
-	parallel.For(s.workers, len(s.v), grain, func(worker, from, to int) {
-		f := allowed[worker]
-		for state := from; state < to && f.least <= f.most; state++ {
-			s.narrow(&f, uint32(state))
+// inflate guesses U, as optimistic value iteration does, and raises it wherever a choice exceeds it.
+// If every step costs something, the guess holds at once.
+func (s *stage) inflate(ctx context.Context) bool {
+	const maxSweeps = 48
+	// The guess gives a step slack in proportion to its cost, which must outweigh the rounding in v.
+	gain, loss := s.extremes()
+	guess := 2e-9
+	if horizon := math.Abs(s.v[0]) / max(gain, loss); gain+loss > 0 {
+		guess = min(max(guess, 1e-12*horizon), goodEnough/2)
+	}
+	upper := make([]float64, len(s.v))
+	for state, value := range s.v {
+		if upper[state] = value; !s.graph.Terminal(uint32(state)) {
+			upper[state] += float64(guess * math.Abs(value))
 		}
-		allowed[worker] = f
+	}
+	sweep := s.newSweep(upper, func(state uint32) (float64, float64) {
+		if raised := s.cover(state, upper); raised != upper[state] {
+			return raised, 1
+		}
+		return upper[state], 0
 	})
-	factor, most := 0.0, math.Inf(1)
-	for _, a := range allowed {
-		factor, most = max(factor, a.least), min(most, a.most)
+	for i := 0; i < maxSweeps && ctx.Err() == nil; i++ {
+		if sweep(i) == 0 {
+			s.upper = upper
+			return true
+		}
 	}
-	factor *= 1 + 1e-9
-	if s.discounted {
-		s.absolute = factor
-		return factor <= goodEnough*max(math.Abs(s.v[0]), 1e-3)
-	}
-	s.relative = factor
-	return factor <= min(most/2, goodEnough)
+	return false
 }
 
-// factors is the range of the factors that work for the choices seen so far.
-type factors struct{ least, most float64 }
-
-// narrow fits f to the choices of a state. Each asks that advantage + factor·slope ≤ 0.
-func (s *stage) narrow(f *factors, state uint32) {
+// cover returns upper[state] if that is at least the value of each choice, and else a little more
+// than enough, so that small raises further on do not call for another.
+func (s *stage) cover(state uint32, upper []float64) float64 {
 	kinds, next := s.graph.Row(state)
-	v := s.v
-	here := v[state]
+	bound := upper[state]
 	for _, kind := range kinds {
 		m := &s.moves[kind]
 		successors := next[:len(m.weights)]
 		next = next[len(successors):]
-		value, magnitude := m.reward, 0.0
+		value, size := m.reward, math.Abs(m.reward)
 		for i, t := range successors {
-			term := float64(m.weights[i] * v[t])
-			value, magnitude = value+term, magnitude+math.Abs(term)
+			term := float64(m.weights[i] * upper[t])
+			value, size = value+term, size+math.Abs(term)
 		}
-		// No factor that will be accepted can lift such a choice above 0.
-		if value-here < -2*goodEnough*(magnitude+math.Abs(here)) {
+		if value+m.rounding(size) <= bound || m.idle() {
 			continue
 		}
-		rounding := m.rounding(math.Abs(m.reward) + magnitude + math.Abs(here))
-		advantage, slope := value-here+rounding, magnitude-math.Abs(here)+rounding
-		if s.discounted {
-			slope = -m.leak
+		needed := value + float64(1e-9*math.Abs(m.reward)) + float64(1e-12*size)
+		// Without a gain, a choice is worth no more than its best successor. That needs no margin,
+		// which a free loop would add up for ever.
+		if m.reward <= 0 && !s.discounted {
+			highest := math.Inf(-1)
+			for _, t := range successors {
+				highest = max(highest, upper[t])
+			}
+			needed = min(needed, highest)
 		}
-		switch {
-		case slope < 0 && advantage+float64(f.least*slope) <= 0:
-		case !s.discounted && m.reward <= 0 && !slices.ContainsFunc(successors, func(t uint32) bool { return v[t] > here }):
-			// It leads nowhere better, and the bound rises with v.
-		case slope < 0:
-			f.least = max(f.least, advantage/-slope)
-		case advantage <= 0:
-			f.most = min(f.most, -advantage/slope)
-		default:
-			f.most = -1
-		}
+		bound = max(bound, needed)
 	}
+	return bound
 }

@@ -21,8 +21,8 @@ func (p *problem) chances(ctx context.Context, space *statespace.Space) (*chance
 	if err != nil || !slices.Contains(prospects, risky) {
 		return found, err
 	}
-	solve := func(from *problem, keep func(uint32, choice) bool, ifSure, ifHopeless float64) (*stage, error) {
-		kept, err := from.filter(ctx, func(s uint32, c choice) (uint32, bool) { return c.kind, keep(s, c) })
+	solve := func(from *problem, keep keeper, ifSure, ifHopeless float64) (*stage, error) {
+		kept, err := from.filter(ctx, keep)
 		if err != nil {
 			return nil, err
 		}

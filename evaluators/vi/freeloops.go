@@ -28,10 +28,7 @@ func (r *refinement) freeLoops(ctx context.Context) (*freeLoops, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := make([]uint32, len(r.v))
-	for s := range all {
-		all[s] = uint32(s)
-	}
+	all := r.allStates()
 	ends, err := l.findEndComponents(ctx, all)
 	if err != nil {
 		return nil, err

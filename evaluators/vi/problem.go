@@ -1,7 +1,6 @@
 package vi
 
 import (
-	"context"
 	"iter"
 	"math"
 
@@ -135,94 +134,6 @@ func (c choice) advantage(here float64, v []float64) (advantage, rounding float6
 func (m *move) rounding(size float64) float64 {
 	const unit = 0x1p-53
 	return float64(float64(2*len(m.weights)+8) * unit * size)
-}
-
-// builder makes a problem out of some choices of another.
-type builder struct {
-	*problem
-	writer      statespace.Writer
-	kinds, next []uint32
-}
-
-func (p *problem) newBuilder() *builder {
-	built := *p
-	built.graph = new(statespace.Graph)
-	return &builder{problem: &built, writer: statespace.Writer{Graph: built.graph}}
-}
-
-// finishRow gives s the choices gathered in kinds and next.
-func (b *builder) finishRow(ctx context.Context, s uint32) error {
-	if len(b.kinds) > 0 {
-		kinds, next := b.writer.Row(s, len(b.kinds), len(b.next))
-		copy(kinds, b.kinds)
-		copy(next, b.next)
-		b.kinds, b.next = b.kinds[:0], b.next[:0]
-	}
-	if s%pollEvery != 0 {
-		return nil
-	}
-	if b.graph.Bytes() > b.spare {
-		return &statespace.LimitError{States: b.graph.Len()}
-	}
-	return ctx.Err()
-}
-
-func (b *builder) finish() *problem {
-	b.spare -= b.graph.Bytes()
-	return b.problem
-}
-
-// pollEvery is the number of states between two looks at the context.
-const pollEvery = 1 << 12
-
-// filter returns p with the choices for which keep returns a kind and true.
-func (p *problem) filter(ctx context.Context, keep func(s uint32, c choice) (uint32, bool)) (*problem, error) {
-	b := p.newBuilder()
-	b.graph.Extend(p.graph.Len())
-	for s := range uint32(p.graph.Len()) {
-		for c := range p.choices(s) {
-			if kind, ok := keep(s, c); ok {
-				b.kinds, b.next = append(b.kinds, kind), append(b.next, c.next...)
-			}
-		}
-		if err := b.finishRow(ctx, s); err != nil {
-			return nil, err
-		}
-	}
-	return b.finish(), nil
-}
-
-// reachable returns the part of p that the kept choices reach from start, numbered from 0, and the
-// number that each of its states has in p. With firstOnly, a state keeps at most one choice.
-func (p *problem) reachable(ctx context.Context, start uint32, firstOnly bool, keep func(s uint32, c choice) bool) (*problem, []uint32, error) {
-	b := p.newBuilder()
-	b.levels = nil
-	number := make([]uint32, p.graph.Len()) // plus 1
-	states := []uint32{start}
-	number[start] = 1
-	for i := 0; i < len(states); i++ {
-		for c := range p.choices(states[i]) {
-			if !keep(states[i], c) {
-				continue
-			}
-			b.kinds = append(b.kinds, c.kind)
-			for _, t := range c.next {
-				if number[t] == 0 {
-					states = append(states, t)
-					number[t] = uint32(len(states))
-				}
-				b.next = append(b.next, number[t]-1)
-			}
-			if firstOnly {
-				break
-			}
-		}
-		b.graph.Extend(len(states))
-		if err := b.finishRow(ctx, uint32(i)); err != nil {
-			return nil, nil, err
-		}
-	}
-	return b.finish(), states, nil
 }
 
 func filled[T any](n int, value T) []T {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"math"
-
-	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
 
-// refinement finds the excess as the solution of a second problem, whose rewards are the advantages in
+// refinement finds the excess of U over v as the solution of a second problem, whose rewards are the advantages in
 // the first plus a little slack. It is the error in v, so it also gives v twice the precision.
 type refinement struct {
 	*stage
@@ -39,18 +37,16 @@ func (r *refinement) attempt(ctx context.Context) (bool, error) {
 	loops.level(excess, false)
 	proven := r.verify(loops, excess)
 	if proven {
-		r.absolute, r.refined = 0, excess
+		r.upper = make([]float64, len(excess))
 	}
-	// Where v was not as good as it looked, take the better value. That moves the excess, not the bound.
 	for s, e := range excess {
-		if math.Abs(e) <= 1e-12*(math.Abs(r.v[s])+r.cancellable+r.tiny()) {
-			continue
+		if proven && (e != 0 || r.v[s] != 0) {
+			r.upper[s] = math.Nextafter(r.v[s]+e, math.Inf(1))
 		}
-		better := r.v[s] + e
-		if proven {
-			excess[s] = math.Nextafter(e-(better-r.v[s]), math.Inf(1))
+		// Where v was not as good as it looked, take the better value.
+		if math.Abs(e) > 1e-12*(math.Abs(r.v[s])+r.cancellable+r.tiny()) {
+			r.v[s], r.policy = r.v[s]+e, policy
 		}
-		r.v[s], r.policy = better, policy
 	}
 	return proven, nil
 }
@@ -63,29 +59,28 @@ func (r *refinement) residualProblem(ctx context.Context, loops *freeLoops) (*pr
 		near         = 1e-5
 		bytesPerMove = 2 * 48
 	)
-	var moves []move
-	full := false
-	residual, err := r.filter(ctx, func(s uint32, c choice) (uint32, bool) {
-		if full || c.action != r.policy[s] && !r.within(near, s, c) {
-			return 0, false
+	b := r.newBuilder()
+	b.moves = nil
+	b.graph.Extend(len(r.v))
+	var kinds, next []uint32
+	sieve := r.newSieve(func(s uint32, c choice) bool { return r.ties(near, s, c) }, false)
+	s := uint32(0)
+	err := sieve.each(r.allStates(), func(kept, successors []uint32) error {
+		kinds, next = kinds[:0], successors
+		for _, kind := range kept {
+			m := r.moves[kind]
+			c := choice{&r.moves[kind], kind, next[:len(m.weights)]}
+			if m.reward = 0; !loops.holds(s, c) {
+				advantage, rounding := c.advantage(r.v[s], r.v)
+				m.reward = advantage + 2*rounding + r.slack[s] + 1e-26*(math.Abs(r.v[s])+r.cancellable+r.tiny())
+			}
+			kinds, next = append(kinds, uint32(len(b.moves))), next[len(c.next):]
+			b.moves, b.spare = append(b.moves, m), b.spare-bytesPerMove
 		}
-		m := *c.move
-		if m.reward = 0; !loops.holds(s, c) {
-			advantage, rounding := c.advantage(r.v[s], r.v)
-			m.reward = advantage + 2*rounding + r.slack[s] + 1e-26*(math.Abs(r.v[s])+r.cancellable+r.tiny())
-		}
-		moves = append(moves, m)
-		full = int64(len(moves))*bytesPerMove > r.spare
-		return uint32(len(moves) - 1), true
+		s++
+		return b.setRow(ctx, s-1, kinds, successors)
 	})
-	if err != nil {
-		return nil, err
-	}
-	if full {
-		return nil, &statespace.LimitError{States: len(r.v)}
-	}
-	residual.moves = moves
-	return residual, nil
+	return b.finish(), err
 }
 
 // verify checks v + excess against every choice, and widens the slack where it falls short.

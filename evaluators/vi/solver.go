@@ -21,8 +21,8 @@ type solver struct {
 	dearest float64 // the highest cost of a move
 	noise   float64 // the relative gain below which an improvement may be rounding
 
-	chain      markov.Chain
-	x, b, wave []float64
+	chain markov.Chain
+	x, b  []float64
 }
 
 const (
@@ -37,7 +37,6 @@ const (
 	abyss = -1e290
 
 	smallComponent = 32
-	wideLevel      = 2048
 )
 
 // newSolver also returns the states that have choices.
@@ -61,7 +60,7 @@ func (p *problem) solve(ctx context.Context, v []float64) ([]int32, error) {
 	s, open := p.newSolver(v)
 	_, s.dearest = p.extremes()
 	// Finding components takes one core longer than sweeping a shallow graph takes all of them.
-	if len(p.levels) > 0 && len(open)/len(p.levels) >= wideLevel {
+	if p.wide() {
 		if solved, err := s.solveWhole(ctx, open); solved || err != nil {
 			return s.policy, err
 		}
@@ -73,12 +72,13 @@ func (s *solver) solveWhole(ctx context.Context, states []uint32) (bool, error) 
 	const maxRounds, firstSweeps = 8, 24
 	s.enter(states)
 	defer s.leave(states)
+	sweep := s.newSweep(s.v, s.improve)
 	for round := range maxRounds {
 		sweeps := firstSweeps
 		if round > 0 {
 			sweeps = firstSweeps / 4
 		}
-		change, err := s.sweepWhile(ctx, sweeps, s.sweepLevels)
+		change, err := s.sweepWhile(ctx, sweeps, sweep)
 		if err != nil || !s.decided(states) {
 			return false, err
 		}
@@ -144,7 +144,7 @@ func (s *solver) improvePolicy(ctx context.Context, states []uint32, sweeps int)
 	defer s.leave(states)
 	best := math.Inf(-1)
 	for s.noise <= mostNoise {
-		change, err := s.sweepWhile(ctx, sweeps, func(i int) float64 { return s.sweep(states, i%2 == 1) })
+		change, err := s.sweepWhile(ctx, sweeps, func(i int) float64 { return sweepStates(states, i, s.v, s.improve) })
 		if err != nil || change <= settled && s.decided(states) {
 			return err
 		}
@@ -228,16 +228,17 @@ func (s *solver) isolate(ctx context.Context, states []uint32) (*problem, []uint
 	defer func() { s.leave(all) }()
 	b := s.newBuilder()
 	b.graph.Extend(len(all))
+	var renumbered []uint32
 	for i, state := range all {
 		kinds, next := s.graph.Row(state)
-		b.kinds = append(b.kinds, kinds...)
+		renumbered = renumbered[:0]
 		for _, t := range next {
 			if s.place[t] == outside {
 				s.place[t], all = int32(len(all)), append(all, t)
 			}
-			b.next = append(b.next, uint32(s.place[t]))
+			renumbered = append(renumbered, uint32(s.place[t]))
 		}
-		if err := b.finishRow(ctx, uint32(i)); err != nil {
+		if err := b.setRow(ctx, uint32(i), kinds, renumbered); err != nil {
 			return nil, nil, err
 		}
 	}

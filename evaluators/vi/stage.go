@@ -16,9 +16,8 @@ type stage struct {
 	// cancellable is the size of the gains and losses that may have cancelled in a value near 0.
 	cancellable float64
 
-	// The excess of a state is relative·|v| + absolute + refined[state].
-	relative, absolute float64
-	refined            []float64
+	// upper is proven to be at least the optimal value of each state. It may be nil.
+	upper []float64
 }
 
 func (p *problem) newStage(v []float64, policy []int32) *stage {
@@ -48,20 +47,20 @@ func (p *problem) solveStage(ctx context.Context, v []float64) (*stage, error) {
 
 // ceiling is a proven bound on the value of a state. It is +Inf where no proof was found.
 func (s *stage) ceiling(state uint32) float64 {
-	excess := float64(s.relative*math.Abs(s.v[state])) + s.absolute
-	if s.refined != nil {
-		excess += s.refined[state]
+	if s.upper == nil {
+		return math.Inf(1)
 	}
-	if excess == 0 {
-		return s.v[state]
-	}
-	return math.Nextafter(s.v[state]+excess, math.Inf(1))
+	return s.upper[state]
 }
 
 // within reports whether c falls short of the value of its state by no more than that part of its size.
 func (s *stage) within(tolerance float64, state uint32, c choice) bool {
-	drift, _ := c.drift(s.v[state], s.v)
-	return c.reward+drift >= -tolerance*(c.size(s.v)+s.cancellable)
+	here, advantage, size := s.v[state], c.reward-float64(c.leak*s.v[state]), math.Abs(c.reward)+s.cancellable
+	for i, t := range c.next {
+		advantage += float64(c.weights[i] * (s.v[t] - here))
+		size += float64(c.weights[i] * math.Abs(s.v[t]))
+	}
+	return advantage >= -tolerance*size
 }
 
 // ties reports whether c is as good as the best choice of its state. It may come from any problem with

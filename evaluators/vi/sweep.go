@@ -59,47 +59,67 @@ func (s *solver) improve(state uint32) (value, change float64) {
 	return value, change
 }
 
-// sweep improves states in place, and returns the largest relative gain.
-func (s *solver) sweep(states []uint32, backwards bool) (largest float64) {
+// update gives the new value of a state, and how much of a change that is.
+type update func(state uint32) (value, change float64)
+
+// sweepStates updates states in place, and returns the largest change. Odd sweeps go backwards.
+func sweepStates(states []uint32, round int, values []float64, next update) (largest float64) {
 	for i, state := range states {
-		if backwards {
+		if round%2 == 1 {
 			state = states[len(states)-1-i]
 		}
 		var change float64
-		if s.v[state], change = s.improve(state); change > largest {
+		if values[state], change = next(state); change > largest {
 			largest = change
 		}
 	}
 	return largest
 }
 
-// sweepLevels improves all states, a wave at a time on all cores. No wave spans two levels, so values
-// cross the whole graph in one sweep, and the result does not depend on the number of cores.
-func (s *solver) sweepLevels(int) float64 {
-	if s.wave == nil {
-		s.wave = make([]float64, waveSize)
+// wide reports whether the levels of p are large enough to share among cores.
+func (p *problem) wide() bool {
+	return len(p.levels) > 0 && p.graph.Len()/len(p.levels) >= 2*grain
+}
+
+// newSweep returns a function that updates all the states, and returns the largest change.
+func (p *problem) newSweep(values []float64, next update) func(round int) float64 {
+	if p.wide() {
+		wave := make([]float64, waveSize)
+		return func(round int) float64 { return p.sweepLevels(round, values, wave, next) }
 	}
-	largest := make([]float64, s.workers)
+	states := p.allStates()
+	slices.Reverse(states)
+	return func(round int) float64 { return sweepStates(states, round, values, next) }
+}
+
+// sweepLevels updates a wave of states at a time, on all cores. No wave spans two levels, so values
+// cross the whole graph in one sweep, and the result does not depend on the number of cores.
+func (p *problem) sweepLevels(round int, values, wave []float64, next update) float64 {
+	largest := make([]float64, p.workers)
 	var first int
-	improveRun := func(worker, from, to int) {
+	updateRun := func(worker, from, to int) {
 		most := largest[worker]
 		for i := from; i < to; i++ {
 			var change float64
-			if s.wave[i], change = s.improve(uint32(first + i)); change > most {
+			if wave[i], change = next(uint32(first + i)); change > most {
 				most = change
 			}
 		}
 		largest[worker] = most
 	}
-	for level := len(s.levels) - 1; level >= 0; level-- {
-		begin := 0
-		if level > 0 {
-			begin = int(s.levels[level-1])
+	for i := range p.levels {
+		level := len(p.levels) - 1 - i
+		if round%2 == 1 {
+			level = i
 		}
-		for end := int(s.levels[level]); end > begin; end = first {
-			first = max(begin, end-waveSize)
-			parallel.For(s.workers, end-first, grain, improveRun)
-			copy(s.v[first:end], s.wave)
+		first = 0
+		if level > 0 {
+			first = int(p.levels[level-1])
+		}
+		for end := int(p.levels[level]); first < end; first += waveSize {
+			n := min(waveSize, end-first)
+			parallel.For(p.workers, n, grain, updateRun)
+			copy(values[first:], wave[:n])
 		}
 	}
 	return slices.Max(largest)

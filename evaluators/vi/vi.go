@@ -87,7 +87,7 @@ func (s *Solution) rewardProblem(ctx context.Context) (*problem, error) {
 	if chances.prospects == nil {
 		return s.model, nil
 	}
-	return s.model.filter(ctx, func(state uint32, c choice) (uint32, bool) { return c.kind, chances.keeps(state, c) })
+	return s.model.filter(ctx, chances.keeps)
 }
 
 // checkStandingStill finds the shortest kind of gaining loop, which the solver never sees.

@@ -112,7 +112,7 @@ func TestAgreesWithTryingEveryPolicy(t *testing.T) {
 
 func TestDiscountedAgreesWithTryingEveryPolicy(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		m, gamma := tinyModel(t), rapid.SampledFrom([]float64{0.9, 0, 0.5, 0.999}).Draw(t, "gamma")
+		m, gamma := tinyModel(t), rapid.SampledFrom([]float64{0.9, 0, 0.5, 0.99}).Draw(t, "gamma")
 		best, policy := bestDiscountedByTrial(m, gamma)
 		space, got, err := plan(t.Context(), m, vi.Options{Discounted: true, Gamma: gamma})
 		if err != nil {

@@ -130,7 +130,7 @@ func (e *eveEvent) number(name string, value gjson.Result, most uint64) int {
 	if err != nil || n > most {
 		e.refuse(name, value, fmt.Sprintf("a whole number from 0 to %d", most))
 	}
-	return int(n) //nolint:gosec // checked just above
+	return int(n)
 }
 
 func (e *eveEvent) time(value gjson.Result) time.Time {

@@ -3,6 +3,7 @@ package alerts
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 
 // MaxEventBytes is the size of the largest event that is read. A larger one is skipped.
 const MaxEventBytes = 16 << 20
+
+const gzipMagic = "\x1f\x8b"
 
 // Options configures a Reader.
 type Options struct {
@@ -54,27 +57,41 @@ func NewReader(log io.Reader, options Options) *Reader {
 // All yields the alerts in order. Check Err afterwards.
 func (r *Reader) All() iter.Seq[Alert] {
 	return func(yield func(Alert) bool) {
-		if magic, _ := r.input.Peek(2); r.line == 0 && string(magic) == "\x1f\x8b" {
-			r.err = &LineError{r.options.Name, 1, errors.New("the log is compressed; unpack it, or pipe it in with zcat")}
-		}
 		for r.err == nil {
-			event, line, err := r.nextEvent()
-			if len(event) == 0 && err == nil {
-				continue
-			}
-			alert, isAlert := Alert{}, false
-			if err == nil {
-				alert, isAlert, err = parseEVE(string(event), r.options.Home)
+			text, line, err := r.nextEvent()
+			if line == 1 && bytes.HasPrefix(text, []byte(gzipMagic)) {
+				r.err = &LineError{r.options.Name, line, errors.New("the log is compressed; unpack it, or pipe it in with zcat")}
+				return
 			}
 			if err != nil {
 				r.skip(&LineError{r.options.Name, line, err})
-				continue
 			}
-			if r.events++; isAlert && !yield(alert) {
-				return
+			for _, event := range unlist(string(text)) {
+				alert, isAlert, err := parseEVE(event, r.options.Home)
+				if err != nil {
+					r.skip(&LineError{r.options.Name, line, err})
+				} else if r.events++; isAlert && !yield(alert) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// unlist returns the events in a text, which is usually one.
+func unlist(text string) []string {
+	if text == "" {
+		return nil
+	}
+	var list []json.RawMessage
+	if text[0] != '[' || json.Unmarshal([]byte(text), &list) != nil {
+		return []string{text}
+	}
+	events := make([]string, len(list))
+	for i, event := range list {
+		events[i] = string(event)
+	}
+	return events
 }
 
 func (r *Reader) skip(err *LineError) {
@@ -124,7 +141,7 @@ func (r *Reader) nextEvent() (event []byte, line int, err error) {
 		return nil, line, fmt.Errorf("the event is longer than %d MiB", MaxEventBytes>>20)
 	}
 	// The brackets and commas of a list of events.
-	if event = bytes.TrimSuffix(trim(r.event), []byte(",")); string(event) == "[" || string(event) == "]" || string(event) == "[]" {
+	if event = bytes.TrimSuffix(trim(r.event), []byte(",")); string(event) == "[" || string(event) == "]" {
 		return nil, line, nil
 	}
 	return event, line, nil

@@ -85,7 +85,7 @@ func (o *Outcomes) Load(m Model, s State, action int) error {
 func (o *Outcomes) Add(p, reward float64) State {
 	o.List = append(o.List, Outcome{p, reward})
 	at := len(o.next)
-	for _, word := range o.from { //nolint:staticcheck // for a word or two, a loop beats memmove
+	for _, word := range o.from { // for a word or two, a loop beats memmove
 		o.next = append(o.next, word)
 	}
 	return o.next[at:]

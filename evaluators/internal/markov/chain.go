@@ -26,6 +26,7 @@ type Chain struct {
 	blockX     [][]float64
 	eliminator eliminator
 	iterator   iterator
+	winner     turn
 }
 
 // matrix holds the moves of each state to other states, and the probability that the chain ends there.
@@ -200,25 +201,41 @@ func (c *Chain) isolate(states []uint32, x, b [][]float64) {
 // solveBlock gives elimination and iteration turns of growing length. Narrow chains suit the first and
 // well-connected ones the second, and trying is cheaper than predicting.
 func (c *Chain) solveBlock(ctx context.Context) error {
-	const (
-		freeWork  = 50_000
-		maxEffort = 1 << 14
-	)
-	for effort := 1; effort <= maxEffort; effort *= 4 {
-		work := freeWork + 12*effort*len(c.block.next)
-		if c.eliminator.solve(ctx, &c.block, c.blockX, c.blockB, work, c.Spare) {
-			return nil
+	const freeWork, maxEffort, large = 50_000, 1 << 14, 2000
+	// Successive policies are alike, so a large block starts with what solved the last one.
+	var turn turn
+	if len(c.block.exit) >= large {
+		turn = c.winner
+		defer func() { c.winner = turn }()
+	}
+	for ; 1<<turn.doublings <= maxEffort; turn = turn.next() {
+		effort, solved := 1<<turn.doublings, true
+		if turn.iterating {
+			for k := range c.blockX {
+				solved = c.iterator.solve(ctx, &c.block, c.blockX[k], c.blockB[k], 60*effort) && solved
+			}
+		} else {
+			solved = c.eliminator.solve(ctx, &c.block, c.blockX, c.blockB, freeWork+40*effort*len(c.block.next), c.Spare)
 		}
-		converged := true
-		for k := range c.blockX {
-			converged = c.iterator.solve(ctx, &c.block, c.blockX[k], c.blockB[k], 100*effort) && converged
-		}
-		if err := ctx.Err(); err != nil || converged {
+		if err := ctx.Err(); err != nil || solved {
 			return err
 		}
 	}
+	turn.doublings = 0
 	// The best approximation stands. Callers prove their bounds from residuals, so it cannot pass as exact.
 	return nil
+}
+
+type turn struct {
+	doublings int
+	iterating bool
+}
+
+func (t turn) next() turn {
+	if t.iterating {
+		return turn{t.doublings + 2, false}
+	}
+	return turn{t.doublings, true}
 }
 
 // resize returns a slice of length n with unspecified contents, in the memory of s if it fits.

@@ -3,6 +3,7 @@ package markov
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // eliminator solves a chain by removing one state after another. As in the algorithm of Grassmann,
@@ -64,8 +65,8 @@ func (e *eliminator) solve(ctx context.Context, m *matrix, x, b [][]float64, max
 		e.pending = left
 	}
 	for k, values := range x {
-		for i := len(e.removed) - 1; i >= 0; i-- {
-			s := e.removed[i]
+		for _, s := range slices.Backward(e.removed) {
+
 			total := e.b[k][s]
 			for _, out := range e.states[s].out {
 				total += float64(out.p * values[out.to])

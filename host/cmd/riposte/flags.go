@@ -132,7 +132,7 @@ func cutPair(pair string) (name, value string, ok bool) {
 
 // memoryLimit also has the garbage collector keep to the limit.
 func (f *modelFlags) memoryLimit() (int64, error) {
-	limit := uint64(host.DefaultMaxMemory()) //nolint:gosec // it is positive
+	limit := uint64(host.DefaultMaxMemory())
 	if f.maxMemory != "" {
 		var err error
 		if limit, err = humanize.ParseBytes(f.maxMemory); err != nil || limit < 1<<20 {

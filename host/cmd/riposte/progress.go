@@ -28,7 +28,7 @@ type progress struct {
 func newProgress() *progress {
 	p := &progress{done: make(chan struct{})}
 	p.update(host.Progress{Stage: "reading"})
-	if term.IsTerminal(int(os.Stderr.Fd())) { //nolint:gosec // descriptors are small
+	if term.IsTerminal(int(os.Stderr.Fd())) {
 		p.display.Go(p.show)
 	}
 	return p

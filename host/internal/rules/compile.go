@@ -142,6 +142,14 @@ func (s *Scope) resolve(node *ast.Node) {
 			variable.SetNature(*n.Nature())
 			*node = variable
 		}
+	case *ast.BinaryNode:
+		// expr takes max(1, 2.5) for an int, and its comparison of two ints then fails. Told that one
+		// side may be a float, it uses the comparison that suits both.
+		for _, side := range []ast.Node{n.Left, n.Right} {
+			if _, written := side.(*ast.IntegerNode); !written && (n.Operator == "==" || n.Operator == "!=") && side.Type().Kind() == reflect.Int {
+				side.SetType(reflect.TypeFor[float64]())
+			}
+		}
 	case *ast.PredicateNode:
 		step := &ast.IdentifierNode{Value: stepFunction}
 		step.SetType(reflect.TypeFor[func() bool]())

@@ -1,0 +1,157 @@
+package vi
+
+import (
+	"context"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+)
+
+// builder makes a problem out of some choices of another.
+type builder struct {
+	*problem
+	writer statespace.Writer
+}
+
+func (p *problem) newBuilder() *builder {
+	built := *p
+	built.graph = new(statespace.Graph)
+	return &builder{problem: &built, writer: statespace.Writer{Graph: built.graph}}
+}
+
+// setRow gives s those choices.
+func (b *builder) setRow(ctx context.Context, s uint32, kinds, next []uint32) error {
+	const pollEvery = 1 << 12
+	if len(kinds) > 0 {
+		keptKinds, keptNext := b.writer.Row(s, len(kinds), len(next))
+		copy(keptKinds, kinds)
+		copy(keptNext, next)
+	}
+	if s%pollEvery != 0 {
+		return nil
+	}
+	if b.graph.Bytes() > b.spare {
+		return &statespace.LimitError{States: b.graph.Len()}
+	}
+	return ctx.Err()
+}
+
+func (b *builder) finish() *problem {
+	b.spare -= b.graph.Bytes()
+	return b.problem
+}
+
+// keeper picks choices. Several goroutines call it at once.
+type keeper func(s uint32, c choice) bool
+
+// sieve applies a keeper to batches of states on all cores, and hands on the results in order.
+type sieve struct {
+	*problem
+	keep      keeper
+	firstOnly bool
+	batch     []uint32
+	runs      [16]sieved
+	sift      func(worker, from, to int)
+}
+
+// sieved holds the kept choices of consecutive states.
+type sieved struct {
+	kinds, next []uint32
+	ends        [][2]int // of each state's kinds and successors
+
+	_ [64]byte // keeps the next worker off this cache line
+}
+
+func (p *problem) newSieve(keep keeper, firstOnly bool) *sieve {
+	s := &sieve{problem: p, keep: keep, firstOnly: firstOnly}
+	s.sift = s.siftRun
+	return s
+}
+
+func (s *sieve) siftRun(_, from, to int) {
+	run := &s.runs[from/grain]
+	run.kinds, run.next, run.ends = run.kinds[:0], run.next[:0], run.ends[:0]
+	for _, state := range s.batch[from:to] {
+		for c := range s.choices(state) {
+			if !s.keep(state, c) {
+				continue
+			}
+			run.kinds = append(run.kinds, c.kind)
+			for _, t := range c.next { //nolint:staticcheck // for one or two, a loop beats memmove
+				run.next = append(run.next, t)
+			}
+			if s.firstOnly {
+				break
+			}
+		}
+		run.ends = append(run.ends, [2]int{len(run.kinds), len(run.next)})
+	}
+}
+
+// each calls use with the kept choices of each state in turn. use may change them.
+func (s *sieve) each(states []uint32, use func(kinds, next []uint32) error) error {
+	for len(states) > 0 {
+		n := min(len(states), grain*len(s.runs))
+		s.batch, states = states[:n], states[n:]
+		parallel.For(s.workers, n, grain, s.sift)
+		for i := range (n + grain - 1) / grain {
+			run, from := &s.runs[i], [2]int{}
+			for _, to := range run.ends {
+				if err := use(run.kinds[from[0]:to[0]], run.next[from[1]:to[1]]); err != nil {
+					return err
+				}
+				from = to
+			}
+		}
+	}
+	return nil
+}
+
+// filter returns p with only the kept choices.
+func (p *problem) filter(ctx context.Context, keep keeper) (*problem, error) {
+	b := p.newBuilder()
+	b.graph.Extend(p.graph.Len())
+	state := uint32(0)
+	err := p.newSieve(keep, false).each(p.allStates(), func(kinds, next []uint32) error {
+		state++
+		return b.setRow(ctx, state-1, kinds, next)
+	})
+	return b.finish(), err
+}
+
+func (p *problem) allStates() []uint32 {
+	states := make([]uint32, p.graph.Len())
+	for s := range states {
+		states[s] = uint32(s)
+	}
+	return states
+}
+
+// reachable returns the part of p that the kept choices reach from start, numbered from 0, and the
+// number that each of its states has in p. With firstOnly, a state keeps at most one choice.
+func (p *problem) reachable(ctx context.Context, start uint32, firstOnly bool, keep keeper) (*problem, []uint32, error) {
+	b, sieve := p.newBuilder(), p.newSieve(keep, firstOnly)
+	b.levels = nil
+	number := make([]uint32, p.graph.Len()) // plus 1
+	states, done := []uint32{start}, uint32(0)
+	number[start] = 1
+	add := func(kinds, next []uint32) error {
+		for i, t := range next {
+			if number[t] == 0 {
+				states = append(states, t)
+				number[t] = uint32(len(states))
+			}
+			next[i] = number[t] - 1
+		}
+		done++
+		return b.setRow(ctx, done-1, kinds, next)
+	}
+	for int(done) < len(states) {
+		b.levels = append(b.levels, uint32(len(states)))
+		b.graph.Extend(len(states))
+		if err := sieve.each(states[done:], add); err != nil {
+			return nil, nil, err
+		}
+	}
+	return b.finish(), states, nil
+}

@@ -1,0 +1,69 @@
+//go:build !js
+
+package host_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/riposte-irs/riposte/"
+
+func goList(t *testing.T, arguments ...string) []string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, arguments...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(strings.ReplaceAll(string(out), module, "/")), "\n")
+}
+
+func under(path string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+}
+
+// layers says what each folder may import besides itself and the standard library. The first row that
+// holds a package applies to it.
+var layers = []struct{ folder, allowed string }{
+	{"/sdk", ""},
+	{"/evaluators/internal", "/sdk"},
+	{"/evaluators/statespace", "/sdk /evaluators/internal"},
+	{"/evaluators/vi", "/sdk /evaluators/internal /evaluators/statespace"},
+	{"/evaluators/sim", "/sdk /evaluators/internal /evaluators/statespace gonum.org/v1/gonum"},
+	{"/host/internal/rules", "/host/internal github.com/expr-lang/expr"},
+	{"/host/internal", "go.yaml.in/yaml/v4 golang.org/x/text github.com/agnivade/levenshtein github.com/mattn/go-runewidth"},
+	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
+	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
+	{"/host/cmd", "/sdk /evaluators /host github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +
+		"github.com/KimMachineGun/automemlimit github.com/mattn/go-runewidth golang.org/x/term gonum.org/v1/plot"},
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...") {
+		fields := strings.Fields(line)
+		allowed := strings.Fields("/sdk /evaluators /host/internal /host/alerts /host/model github.com/dustin/go-humanize")
+		if i := slices.IndexFunc(layers, func(l struct{ folder, allowed string }) bool { return under(fields[0], l.folder) }); i >= 0 {
+			allowed = append(strings.Fields(layers[i].allowed), layers[i].folder)
+		} else if fields[0] != "/host" {
+			t.Errorf("%s belongs to no layer", fields[0])
+		}
+		for _, imported := range fields[1:] {
+			first, _, _ := strings.Cut(imported, "/")
+			if standard := first != "" && !strings.Contains(first, "."); !standard && !under(imported, allowed...) {
+				t.Errorf("%s imports %s", fields[0], imported)
+			}
+		}
+	}
+}
+
+// These compile for js/wasm without complaint, and would add megabytes to it.
+func TestCoreLinksNoLoaderOrNetwork(t *testing.T) {
+	for _, dependency := range goList(t, "-deps", module+"host") {
+		if under(dependency, "github.com/hashicorp/go-plugin", "google.golang.org/grpc", "github.com/nats-io", "github.com/tetratelabs/wazero",
+			"gonum.org/v1/plot", "net/http", "os/exec") {
+			t.Errorf("host depends on %s", dependency)
+		}
+	}
+}
