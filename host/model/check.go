@@ -85,7 +85,7 @@ func (c *checker) starts() (starts []State, labels []string, all bool) {
 	var runner rules.Runner
 	for severity := 1; severity <= 4; severity++ {
 		record := rules.Records{"alert": alertRecord(&alerts.Alert{Severity: severity}, alerts.Fields(), map[string]any{})}
-		for i := 0; i < min(len(starts), checkStarts); i++ {
+		for i := 0; i < len(starts) && len(starts) < checkStarts; i++ {
 			for _, set := range events {
 				// The event is made up, so a rule that fails on it proves nothing.
 				if state := slices.Clone(starts[i]); len(starts) < checkStarts && c.assign(&runner, set, state, record) == nil {

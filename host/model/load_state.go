@@ -41,7 +41,8 @@ func (l *loader) attribute(a *rules.Attribute, n yamldoc.Node) (float64, bool) {
 	}
 	value, ok := n.Scalar("an initial value")
 	if word, isWord := value.(string); isWord {
-		if declared, _ := l.scope.Declared(word); !declared {
+		// Any other string is a rule over params.
+		if _, isText := parsed(word).(string); isText && l.scope.CheckName(word) == nil {
 			n.Fail("type", fmt.Sprintf("%.40q does not declare an attribute", word), stateForms)
 			return 0, false
 		}

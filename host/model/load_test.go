@@ -104,6 +104,9 @@ func TestEachMistakeIsFoundAtItsPlace(t *testing.T) {
 		{"{p: 0.5}\n", "{p: 0.5}\n---\nname: more\n", "18:1 syntax", "second document"},
 		{"up: true", "up: true # caf\xe9 au lait", "4:18 encoding", "UTF-8"},
 		{"{limit: 2}", "&loop {limit: 2, again: *loop}", "1:33 limit", "aliases"},
+		{"  up: true", "  up:\u00a0true", "4:6 syntax", "no-break"},
+		{"  up: true", "\tup: true", "5:1 syntax", "tabs"},
+		{"params:", "```yaml\nparams:", "1:1 syntax", "Markdown"},
 		{sound, "# nothing\n", "1:1 missing-key", "empty"},
 		{sound, "[a, b]", "1:1 type", "mapping"},
 	} {
@@ -180,6 +183,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"markers":         "---\n" + sound + "...\n",
 		"capitals":        strings.Replace(sound, "true", "TRUE", 1),
 		"leading zero":    strings.Replace(sound, "limit: 2", "limit: 02", 1),
+		"quoted values":   strings.NewReplacer("up: true", `up: "true"`, "max: 3", `max: "3"`, "0.5", `"0.5"`).Replace(sound),
 		"merge key":       strings.NewReplacer("- {p: 0.5, set", "- &first {p: 0.5, set", "{p: 0.5}", "{<<: *first, set: {}}").Replace(sound),
 		"JSON":            asJSON,
 		"other names":     strings.ReplaceAll(sound, "high", "größer"),

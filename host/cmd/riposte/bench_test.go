@@ -137,8 +137,8 @@ func BenchmarkPlan(b *testing.B) {
 		{"worm", 7, families.Worm},
 		{"worm", 8, families.Worm},
 		{"backlog", 300, families.Backlog},
-		{"backlog", 1000, families.Backlog},
-		{"rollout", 300, families.Rollout},
+		{"backlog", 700, families.Backlog},
+		{"rollout", 1000, families.Rollout},
 		{"rollout", 3000, families.Rollout},
 	} {
 		b.Run(fmt.Sprint(c.family, "-", c.size), func(b *testing.B) {

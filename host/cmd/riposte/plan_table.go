@@ -21,6 +21,8 @@ func printPlan(out io.Writer, j *job, plan *host.Plan) {
 	switch {
 	case !plan.GoalReachable && len(plan.Steps) == 0:
 		fmt.Fprintln(out, "No plan can reach the goal.")
+	case len(plan.Steps) == 0 && plan.Alerts != nil && plan.Alerts.Matched < plan.Alerts.Read:
+		fmt.Fprintln(out, "Nothing to do for the alerts that the model has rules for. It knows nothing of the others.")
 	case len(plan.Steps) == 0:
 		fmt.Fprintln(out, "Nothing to do: the system is already secure.")
 		if len(plan.Changes) == 0 && plan.Alerts == nil && len(info.Scenarios) > 0 {

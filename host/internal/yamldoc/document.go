@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -104,8 +105,16 @@ func (d *Document) explain(err error, data []byte) diag.Diagnostic {
 	if start := failure.ContextMark; start.Line > 0 && start.Line != found.Line {
 		found.Message += fmt.Sprintf(" (%s from line %d)", failure.ContextMsg, start.Line)
 	}
+	// A no-break space is not a space to YAML, and often shows only on a later line.
+	for number := found.Line; number >= max(1, found.Line-3); number-- {
+		if before, _, has := strings.Cut(d.line(number), "\u00a0"); has && (strings.TrimSpace(before) == "" || strings.HasSuffix(before, ":")) {
+			return d.at(number, 1+utf8.RuneCountInString(before), "syntax", "a no-break space, as in text copied from a web page", "type an ordinary space")
+		}
+	}
 	switch _, value, _ := strings.Cut(found.Source, ": "); {
-	case strings.HasPrefix(strings.TrimLeft(found.Source, " "), "\t"):
+	case strings.HasPrefix(found.Source, "```"):
+		found.Suggestion = "remove the Markdown fences around the model"
+	case strings.HasPrefix(strings.TrimLeft(found.Source, " "), "\t"), strings.Contains(found.Message, "indentation style"):
 		found.Suggestion = "indent the whole file with spaces, or the whole file with tabs"
 	case strings.ContainsAny(value, "!&|?*[%") || strings.Contains(value, `" `):
 		found.Suggestion = "if this is a rule, put all of it in quotes"
