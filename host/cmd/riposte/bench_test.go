@@ -92,14 +92,15 @@ func measure(b *testing.B, riposte, model string, flags ...string) (seconds, val
 	return seconds / float64(b.N), plan.Value
 }
 
-// agrees checks the figure that follows a label in a peer's output.
+// agrees checks the figure that follows a label in a peer's output. It is lenient, since PRISM can stop
+// well short of the true value and still count as the fastest.
 func agrees(b *testing.B, output, label string, want float64) {
 	b.Helper()
 	match := regexp.MustCompile(label + ` ([-+.\dEe]+)`).FindStringSubmatch(output)
 	if match == nil {
 		b.Fatalf("no %q in:\n%s", label, output)
 	}
-	if got, err := strconv.ParseFloat(match[1], 64); err != nil || math.Abs(got/want-1) > 1e-4 {
+	if got, err := strconv.ParseFloat(match[1], 64); err != nil || math.Abs(got/want-1) > 1e-2 {
 		b.Fatalf("the peer gives %s, and Riposte %v", match[1], want)
 	}
 }
@@ -123,7 +124,8 @@ func comparePRISM(b *testing.B, riposte, model string, seconds, value float64) {
 		}
 	}
 	agrees(b, best.output, "Result:", -value)
-	b.Logf("PRISM is fastest with %s: %.1f s, %.0f MB", fastest, best.seconds, best.megabytes)
+	b.Logf("PRISM is fastest with %s: %.1f s, %.0f MB; %s; Riposte has %v", fastest, best.seconds, best.megabytes,
+		regexp.MustCompile(`Result: \S+`).FindString(best.output), -value)
 	b.ReportMetric(best.seconds/seconds, "x-prism")
 }
 
