@@ -3,6 +3,7 @@ package statespace
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -38,6 +39,7 @@ type findings struct {
 	blanks []*uint32 // where each one's number belongs
 	edges  int
 	err    error
+	batch  atomic.Int64 // set when the run is complete
 
 	_ [64]byte
 }

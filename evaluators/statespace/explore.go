@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"sync/atomic"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/sdk/mdp"
@@ -61,8 +64,9 @@ const (
 	maxStates = math.MaxInt32 / 2
 	// solverBytesPerState covers the values, policy and component lists that every solution needs.
 	solverBytesPerState = 96
-	largestBatch        = 1 << 13
-	batchWords          = 1 << 19 // of successor states, which bounds the memory of a batch
+	largestBatch        = 1 << 15
+	batchWords          = 1 << 20 // of successor states, which bounds the memory of a batch
+	reportEvery         = 1 << 13
 	grain               = 128
 	lookUpTogether      = 256  // words of successor states
 	memoiseAfter        = 1000 // states, which a small model never reaches
@@ -74,9 +78,14 @@ type explorer struct {
 	model     mdp.Model
 	kinds     kindTable
 	expanders []*expander
-	found     []findings
+	found     []*findings
 	stopped   atomic.Bool
-	first     int // state of the batch at hand
+	first     int   // state of the batch at hand
+	batch     int64 // its number, from 1
+
+	numbering sync.Mutex
+	numbered  int // runs of the batch
+	edges     int // in those runs
 }
 
 // Explore finds every state that the model can reach from its start. It does not go beyond goal states.
@@ -107,34 +116,34 @@ func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, err
 	return space, nil
 }
 
-// run expands a batch of states on all cores while the index stands still, then numbers what they
-// found in order. That needs no lock, and keeps the numbering independent of timing.
+// run expands a batch of states on all cores, in runs. What the runs find is numbered strictly in their
+// order, which keeps the numbering independent of timing.
 func (x *explorer) run() error {
 	space, expandRun := x.space, x.expandRun
 	batch, reported := 16, 0
 	for levelEnd := 1; x.first < levelEnd && !x.stopped.Load(); {
 		n := min(batch, levelEnd-x.first)
 		space.Graph.Extend(levelEnd)
-		space.Goal = extend(space.Goal, levelEnd)
+		space.Goal = bulk.Extend(space.Goal, levelEnd)
 		runs := (n + grain - 1) / grain
 		for len(x.found) < runs {
-			x.found = append(x.found, findings{})
+			x.found = append(x.found, new(findings))
 		}
+		x.batch, x.numbered, x.edges = x.batch+1, 0, 0
 		parallel.For(x.Workers, n, grain, expandRun)
-		edges, err := x.number(x.found[:runs])
-		if err != nil {
-			return err
+		if x.number(false); x.numbered < runs {
+			return x.found[x.numbered].err
 		}
 		if x.first += n; x.first == levelEnd {
-			space.Levels = extend(space.Levels, len(space.Levels)+1)
+			space.Levels = bulk.Extend(space.Levels, len(space.Levels)+1)
 			space.Levels[len(space.Levels)-1] = uint32(levelEnd)
 			levelEnd = space.States.Len()
 		}
-		batch = max(1, min(2*batch, largestBatch, n*batchWords/(1+edges*space.States.width)))
+		batch = max(1, min(2*batch, largestBatch, n*batchWords/(1+x.edges*space.States.width)))
 		if space.Spare = x.MaxMemory - x.bytes(); space.Spare < 0 || space.States.Len() > maxStates {
 			return &LimitError{space.States.Len()}
 		}
-		if x.Progress != nil && x.first-reported >= largestBatch {
+		if x.Progress != nil && x.first-reported >= reportEvery {
 			reported = x.first
 			x.Progress(space.States.Len())
 		}
@@ -149,7 +158,7 @@ func (x *explorer) expandRun(worker, from, to int) {
 			writer: Writer{Graph: x.space.Graph}, cache: kindCache{table: &x.kinds},
 		}
 	}
-	e, found := x.expanders[worker], &x.found[from/grain]
+	e, found := x.expanders[worker], x.found[from/grain]
 	if local, ok := x.model.(mdp.Local); ok && e.memos == nil && x.first >= memoiseAfter && x.space.States.width == 1 {
 		e.memos = newMemos(local, len(x.space.Actions))
 	}
@@ -159,21 +168,34 @@ func (x *explorer) expandRun(worker, from, to int) {
 			e.flush(found)
 		}
 	}
+	found.batch.Store(x.batch)
+	// Numbering on the way leaves little of it for the end of the batch, when other cores would wait.
+	if x.numbering.TryLock() {
+		x.number(true)
+		x.numbering.Unlock()
+	}
 }
 
-func (x *explorer) number(runs []findings) (edges int, err error) {
+// number gives numbers to what the complete runs have found, up to the first that failed. While others
+// read the index, it also stops where that would have to be rebuilt.
+func (x *explorer) number(shared bool) {
 	index := x.space.States
-	for i := range runs {
-		found := &runs[i]
-		if found.err != nil {
-			return 0, found.err
+	for ; x.numbered < len(x.found); x.numbered++ {
+		found := x.found[x.numbered]
+		if found.batch.Load() != x.batch || found.err != nil {
+			return
 		}
 		for j, blank := range found.blanks {
-			*blank = index.Add(found.states[j*index.width:][:index.width])
+			state := found.states[j*index.width:][:index.width]
+			if *blank = index.tryAdd(state); *blank == absent {
+				if shared {
+					return
+				}
+				*blank = index.Add(state)
+			}
 		}
-		edges += found.edges
+		x.edges += found.edges
 	}
-	return edges, nil
 }
 
 // bytes counts the index three times over while it is nearly full, since it is about to be copied into
@@ -181,7 +203,7 @@ func (x *explorer) number(runs []findings) (edges int, err error) {
 func (x *explorer) bytes() int64 {
 	index := x.space.States
 	growth := int64(0)
-	if 8*len(index.states) > 7*cap(index.states) {
+	if 8*index.count > 7*index.room {
 		growth = 2 * index.Bytes()
 	}
 	return x.space.Graph.Bytes() + x.kinds.bytes + index.Bytes() + max(growth, solverBytesPerState*int64(index.Len()))

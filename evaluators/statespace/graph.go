@@ -1,6 +1,10 @@
 package statespace
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+)
 
 // Graph stores the choices of each state. A choice is a kind, which indexes a table kept by the
 // graph's owner, and as many successors as that kind has probabilities.
@@ -23,7 +27,7 @@ const (
 func (g *Graph) Len() int { return len(g.rows) }
 
 // Extend adds states without choices until there are n. No writer may be running.
-func (g *Graph) Extend(n int) { g.rows = extend(g.rows, n) }
+func (g *Graph) Extend(n int) { g.rows = bulk.Extend(g.rows, n) }
 
 // Row returns the kinds of the choices of s, and their successors one choice after another.
 func (g *Graph) Row(s uint32) (kinds, next []uint32) {
@@ -62,21 +66,11 @@ func (w *Writer) Row(s uint32, choices, edges int) (kinds, next []uint32) {
 }
 
 func (w *Writer) newSlab(atLeast int) {
-	w.slab = allocate[uint32](max(atLeast, smallestSlab, min(2*len(w.slab), largestSlab)))
+	w.slab = bulk.Make[uint32](max(atLeast, smallestSlab, min(2*len(w.slab), largestSlab)))
 	g := w.Graph
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	w.id, w.used = uint32(len(g.slabs)), 0
 	g.slabs = append(g.slabs, w.slab)
 	g.words += int64(len(w.slab))
-}
-
-// extend lengthens s with zeros. It doubles the capacity, where append would copy five times as much.
-func extend[T any](s []T, n int) []T {
-	if n > cap(s) {
-		grown := allocate[T](max(n, 2*cap(s), 256))
-		copy(grown, s)
-		s = grown
-	}
-	return s[:n]
 }

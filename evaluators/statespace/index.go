@@ -3,6 +3,9 @@ package statespace
 import (
 	"math"
 	"math/bits"
+	"sync/atomic"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -10,23 +13,25 @@ import (
 const absent = math.MaxUint32
 
 // Index numbers states in the order in which they are added. Any number of goroutines may read it
-// while none adds.
+// while none calls Add.
 //
 // It is a hash table until the states fill enough of their range, and then an array over that range, in
 // which the successors of neighbouring states lie close together. Both hold numbers plus 1, so that 0
 // is empty.
 type Index struct {
 	width  int
-	count  int
-	states []uint64
-	used   uint64 // the bits that some state has set; all of them for states of several words
+	states []uint64 // with room for more
+	room   int      // the number of states that fit before something must be rebuilt
+	limit  uint64   // the largest first word that does
 
-	slots  []slot // open addressing, at most half full
+	slots  []uint64 // a tag above a number; open addressing, at most half full
 	shift  uint
 	direct []uint32
-}
 
-type slot struct{ tag, id uint32 }
+	_     [64]byte // readers never need what follows
+	count int
+	used  uint64 // the bits that the first word of some state has set
+}
 
 // sparsest is the most entries of the array for each state.
 const sparsest = 64
@@ -34,9 +39,6 @@ const sparsest = 64
 // NewIndex returns an empty index for states of that many words.
 func NewIndex(width int) *Index {
 	x := &Index{width: width}
-	if width > 1 {
-		x.used = math.MaxUint64
-	}
 	x.rebuild()
 	return x
 }
@@ -65,81 +67,110 @@ func (x *Index) findAll(states []uint64, ids []uint32) {
 		for i := range ids {
 			word := states[i]
 			if ids[i] = absent; word < uint64(len(direct)) {
-				ids[i] = direct[word] - 1
+				ids[i] = atomic.LoadUint32(&direct[word]) - 1
 			}
 		}
 		return
 	}
 	// A first pass that does nothing with what it loads lets the cache misses overlap.
 	for i := range ids {
-		ids[i] = x.slots[x.home(digest(states[i*x.width:][:x.width]))].id
+		ids[i] = uint32(atomic.LoadUint64(&x.slots[x.home(digest(states[i*x.width:][:x.width]))]))
 	}
 	for i := range ids {
 		s := states[i*x.width:][:x.width]
-		ids[i] = x.probe(s, digest(s)).id - 1
+		_, ids[i] = x.probe(s, digest(s))
 	}
 }
 
 // Add returns the number of s, and gives it the next one if it has none.
 func (x *Index) Add(s mdp.State) uint32 {
-	var entry *uint32
-	switch {
-	case x.direct == nil:
-		d := digest(s)
-		found := x.probe(s, d)
-		found.tag, entry = tag(d), &found.id
-	case s[0] < uint64(len(x.direct)):
-		entry = &x.direct[s[0]]
+	id := x.tryAdd(s)
+	if id == absent {
+		x.used |= s[0]
+		x.rebuild()
+		id = x.tryAdd(s)
 	}
-	if entry != nil && *entry != 0 {
-		return *entry - 1
+	return id
+}
+
+// tryAdd is Add, but returns absent where that would have to rebuild. One goroutine may call it while
+// others find states.
+func (x *Index) tryAdd(s mdp.State) uint32 {
+	if s[0] > x.limit {
+		return absent
 	}
-	x.used |= s[0]
-	x.states = extend(x.states, len(x.states)+x.width)
+	var slot *uint64
+	var id uint32
+	if x.direct != nil {
+		id = x.direct[s[0]] - 1
+	} else {
+		slot, id = x.probe(s, digest(s))
+	}
+	if id != absent || x.count == x.room {
+		return id
+	}
 	for i, word := range s {
 		x.states[x.count*x.width+i] = word
 	}
-	if x.count++; entry == nil || x.direct == nil && 2*x.count > len(x.slots) {
-		x.rebuild()
+	x.used |= s[0]
+	if x.count++; slot == nil {
+		atomic.StoreUint32(&x.direct[s[0]], uint32(x.count))
 	} else {
-		*entry = uint32(x.count)
+		atomic.StoreUint64(slot, tag(digest(s))|uint64(x.count))
 	}
 	return uint32(x.count - 1)
 }
 
-// probe returns the slot that holds s, or the empty one where it belongs.
-func (x *Index) probe(s mdp.State, d uint64) *slot {
+// probe returns the slot and the number of s, or the empty slot where it belongs and absent.
+func (x *Index) probe(s mdp.State, d uint64) (*uint64, uint32) {
 	// A state of up to 32 bits is its own tag, which saves a second cache miss to compare it.
-	compare := x.used|d > math.MaxUint32
+	compare := x.limit|d > math.MaxUint32
 	want, mask := tag(d), uint64(len(x.slots)-1)
 	for at := x.home(d); ; at = (at + 1) & mask {
-		entry := &x.slots[at]
-		if entry.id == 0 || entry.tag == want && (!compare || same(s, x.State(entry.id-1))) {
-			return entry
+		entry := atomic.LoadUint64(&x.slots[at])
+		id := uint32(entry) - 1
+		if entry == 0 || entry&^math.MaxUint32 == want && (!compare || same(s, x.State(id))) {
+			return &x.slots[at], id
 		}
 	}
 }
 
 func (x *Index) home(d uint64) uint64 { return (d ^ d>>32) * golden >> (x.shift & 63) }
 
+// rebuild makes room for one more state, with the bits that are used.
 func (x *Index) rebuild() {
-	x.slots, x.direct = nil, nil
-	if span := bits.Len64(x.used); span < 32 && 1<<span <= sparsest*x.count {
-		x.direct = allocate[uint32](1 << span)
-		for id, word := range x.states {
-			x.direct[word] = uint32(id + 1)
-		}
+	if x.count == x.room {
+		x.room = max(512, 2*x.room)
+		x.states = bulk.Extend(x.states, x.room*x.width)
+	}
+	span := bits.Len64(x.used)
+	if x.width > 1 {
+		span = 64
+	}
+	if x.direct != nil && len(x.direct) == 1<<span {
 		return
 	}
-	size := max(10, bits.Len(uint(2*x.count)))
-	x.slots, x.shift = allocate[slot](1<<size), uint(64-size)
+	x.slots, x.direct, x.limit = nil, nil, math.MaxUint64
+	if span < 32 && 1<<span <= sparsest*x.count {
+		direct := bulk.Make[uint32](1 << span)
+		for id, word := range x.states[:x.count] {
+			direct[word] = uint32(id + 1)
+		}
+		x.direct, x.limit = direct, 1<<span-1
+		return
+	}
+	if span <= 32 {
+		x.limit = math.MaxUint32
+	}
+	slots := bulk.Make[uint64](2 * x.room)
+	x.slots, x.shift = slots, uint(64-bits.TrailingZeros(uint(len(slots))))
 	for id := range uint32(x.count) {
 		d := digest(x.State(id))
 		at := x.home(d)
-		for x.slots[at].id != 0 {
-			at = (at + 1) & (1<<size - 1)
+		for slots[at] != 0 {
+			at = (at + 1) & uint64(len(slots)-1)
 		}
-		x.slots[at] = slot{tag(d), id + 1}
+		slots[at] = tag(d) | uint64(id+1)
 	}
 }
 
@@ -162,7 +193,7 @@ func mix(h uint64) uint64 {
 	return high ^ low
 }
 
-func tag(d uint64) uint32 { return uint32(d) ^ uint32((d>>32)*golden>>32) }
+func tag(d uint64) uint64 { return d<<32 ^ (d>>32)*golden&^math.MaxUint32 }
 
 func same(a, b mdp.State) bool {
 	for i, word := range a {

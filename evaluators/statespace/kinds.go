@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
@@ -37,7 +39,7 @@ func (t *kindTable) add(k *Kind) (uint32, Kind, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	id := len(t.kinds)
-	t.kinds = extend(t.kinds, id+1)
+	t.kinds = bulk.Extend(t.kinds, id+1)
 	t.kinds[id] = kept
 	// A solver keeps two or three copies of the table, one for each thing that it optimises.
 	t.bytes += 4 * int64(56+8*len(k.P))

@@ -3,6 +3,8 @@ package vi
 import (
 	"context"
 	"math"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 )
 
 // A function U with U(s) ≥ r + PU for every choice bounds the value of every policy that ends. A
@@ -20,7 +22,7 @@ func (s *stage) certify(ctx context.Context) error {
 	if s.inflate(ctx) && s.upper[0]-s.v[0] <= max(goodEnough*math.Abs(s.v[0]), absoluteAccuracy/10) {
 		return nil
 	}
-	r := refinement{stage: s, slack: make([]float64, len(s.v)), free: cancelling}
+	r := refinement{stage: s, slack: bulk.Make[float64](len(s.v)), free: cancelling}
 	for range 6 {
 		if done, err := r.attempt(ctx); done || err != nil {
 			return err
@@ -39,13 +41,13 @@ func (s *stage) inflate(ctx context.Context) bool {
 	if horizon := math.Abs(s.v[0]) / max(gain, loss); gain+loss > 0 {
 		guess = min(max(guess, 1e-12*horizon), goodEnough/2)
 	}
-	upper := make([]float64, len(s.v))
+	upper := bulk.Make[float64](len(s.v))
 	for state, value := range s.v {
 		if upper[state] = value; !s.graph.Terminal(uint32(state)) {
 			upper[state] += float64(guess * math.Abs(value))
 		}
 	}
-	sweep := s.newSweep(upper, func(state uint32) (float64, float64) {
+	sweep := newSweep(s.problem, upper, func(state uint32) (float64, float64) {
 		if raised := s.cover(state, upper); raised != upper[state] {
 			return raised, 1
 		}

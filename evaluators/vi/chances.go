@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
 
@@ -26,7 +28,7 @@ func (p *problem) chances(ctx context.Context, space *statespace.Space) (*chance
 		if err != nil {
 			return nil, err
 		}
-		v := filled(len(prospects), ifHopeless)
+		v := bulk.Filled(len(prospects), ifHopeless)
 		for _, s := range statesWhere(prospects, sure) {
 			v[s] = ifSure
 		}

@@ -3,6 +3,8 @@ package vi
 import (
 	"context"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
@@ -120,7 +122,7 @@ func (p *problem) filter(ctx context.Context, keep keeper) (*problem, error) {
 }
 
 func (p *problem) allStates() []uint32 {
-	states := make([]uint32, p.graph.Len())
+	states := bulk.Make[uint32](p.graph.Len())
 	for s := range states {
 		states[s] = uint32(s)
 	}
@@ -132,7 +134,7 @@ func (p *problem) allStates() []uint32 {
 func (p *problem) reachable(ctx context.Context, start uint32, firstOnly bool, keep keeper) (*problem, []uint32, error) {
 	b, sieve := p.newBuilder(), p.newSieve(keep, firstOnly)
 	b.levels = nil
-	number := make([]uint32, p.graph.Len()) // plus 1
+	number := bulk.Make[uint32](p.graph.Len()) // plus 1
 	states, done := []uint32{start}, uint32(0)
 	number[start] = 1
 	add := func(kinds, next []uint32) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 )
 
 // freeLoops are the end components of the choices that lose nothing. The true value is the same all
@@ -55,7 +57,7 @@ func (f *freeLoops) level(values []float64, onlyWithoutRewards bool) {
 	if len(f.actions) == 0 {
 		return
 	}
-	highest := filled(int(f.groups), math.Inf(-1))
+	highest := bulk.Filled(int(f.groups), math.Inf(-1))
 	for s, g := range f.group {
 		highest[g] = max(highest[g], values[s])
 	}

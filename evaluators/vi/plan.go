@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/evaluators/internal/markov"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -54,7 +56,7 @@ func (s *Solution) Plan(ctx context.Context, start uint32) (*Plan, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.actions == nil {
-		s.actions = filled[int32](s.space.Graph.Len(), undecided)
+		s.actions = bulk.Filled[int32](s.space.Graph.Len(), undecided)
 	}
 	for i, state := range plan.States {
 		if s.actions[state] == undecided {
@@ -81,7 +83,7 @@ func (s *Solution) planWithin(ctx context.Context, start uint32, tolerance float
 		}
 		states = kept
 	}
-	plan := &Plan{States: states, Actions: filled[int32](len(states), undecided)}
+	plan := &Plan{States: states, Actions: bulk.Filled[int32](len(states), undecided)}
 	for i := range states {
 		if kinds, _ := course.graph.Row(uint32(i)); len(kinds) > 0 {
 			plan.Actions[i] = course.moves[kinds[0]].action
@@ -106,7 +108,7 @@ func (p *problem) branches() bool {
 
 // shortest keeps, in each state of tied, the first choice that takes the fewest expected steps.
 func (s *Solution) shortest(ctx context.Context, tied *problem, tolerance float64) (*problem, []uint32, error) {
-	steps := &stage{problem: tied.with(movesFor(s.space.Kinds, 1, stepCost), false), v: make([]float64, tied.graph.Len())}
+	steps := &stage{problem: tied.with(movesFor(s.space.Kinds, 1, stepCost), false), v: bulk.Make[float64](tied.graph.Len())}
 	var err error
 	if steps.policy, err = steps.solve(ctx, steps.v); err != nil {
 		return nil, nil, err

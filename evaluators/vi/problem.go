@@ -135,11 +135,3 @@ func (m *move) rounding(size float64) float64 {
 	const unit = 0x1p-53
 	return float64(float64(2*len(m.weights)+8) * unit * size)
 }
-
-func filled[T any](n int, value T) []T {
-	s := make([]T, n)
-	for i := range s {
-		s[i] = value
-	}
-	return s
-}

@@ -49,20 +49,24 @@ func (p *problem) prospects(ctx context.Context, goal []bool) ([]prospect, error
 func (p *problem) allReachQuickly(goal []bool) bool {
 	const sweeps = 6
 	reaches := slices.Clone(goal)
-	open := statesWhere(goal, false)
-	for range sweeps {
-		slices.Reverse(open)
-		before := len(open)
-		open = slices.DeleteFunc(open, func(s uint32) bool {
-			_, next := p.graph.Row(s)
-			reaches[s] = slices.ContainsFunc(next, func(t uint32) bool { return reaches[t] })
-			return reaches[s]
-		})
-		if len(open) == 0 || len(open) == before {
-			break
+	sweep := newSweep(p, reaches, func(s uint32) (bool, float64) {
+		if reaches[s] {
+			return true, 0
+		}
+		_, next := p.graph.Row(s)
+		for _, t := range next {
+			if reaches[t] {
+				return true, 1
+			}
+		}
+		return false, 0
+	})
+	for i := 0; i < sweeps && sweep(i) > 0; i++ {
+		if !slices.Contains(reaches, false) {
+			return true
 		}
 	}
-	return len(open) == 0
+	return false
 }
 
 // forcedTowards returns those of states from which every policy that ends may enter lost. A policy can

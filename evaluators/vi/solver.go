@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/evaluators/internal/markov"
 	"github.com/riposte-irs/riposte/evaluators/internal/scc"
 )
@@ -42,9 +44,9 @@ const (
 // newSolver also returns the states that have choices.
 func (p *problem) newSolver(v []float64) (*solver, []uint32) {
 	n := p.graph.Len()
-	s := &solver{problem: p, v: v, policy: filled[int32](n, undecided), place: filled[int32](n, outside)}
+	s := &solver{problem: p, v: v, policy: bulk.Filled[int32](n, undecided), place: bulk.Filled[int32](n, outside)}
 	s.chain.Spare = p.spare
-	open := make([]uint32, 0, n)
+	open := bulk.Make[uint32](n)[:0]
 	for state := range uint32(n) {
 		if p.graph.Terminal(state) {
 			s.lowest = min(s.lowest, v[state])
@@ -72,7 +74,7 @@ func (s *solver) solveWhole(ctx context.Context, states []uint32) (bool, error) 
 	const maxRounds, firstSweeps = 8, 24
 	s.enter(states)
 	defer s.leave(states)
-	sweep := s.newSweep(s.v, s.improve)
+	sweep := newSweep(s.problem, s.v, s.improve)
 	for round := range maxRounds {
 		sweeps := firstSweeps
 		if round > 0 {
@@ -116,20 +118,20 @@ func (s *solver) solveComponents(ctx context.Context) error {
 
 func (s *solver) solveComponent(ctx context.Context, states []uint32) error {
 	if len(states) <= smallComponent {
-		return s.improvePolicy(ctx, states, 2)
+		return s.improvePolicy(ctx, states)
 	}
 	// A copy in the order of the sweeps turns their scattered reads into a stream.
 	part, all, err := s.isolate(ctx, states)
 	if err != nil {
 		return err
 	}
-	v := make([]float64, len(all))
+	v := bulk.Make[float64](len(all))
 	for i, state := range all {
 		v[i] = s.v[state]
 	}
 	inner, open := part.newSolver(v)
 	inner.dearest = s.dearest
-	if err := inner.improvePolicy(ctx, open, 6); err != nil {
+	if err := inner.improvePolicy(ctx, open); err != nil {
 		return err
 	}
 	for i, state := range all[:len(states)] {
@@ -139,7 +141,8 @@ func (s *solver) solveComponent(ctx context.Context, states []uint32) error {
 }
 
 // improvePolicy alternates sweeps, which improve the policy, with exact evaluations of it.
-func (s *solver) improvePolicy(ctx context.Context, states []uint32, sweeps int) error {
+func (s *solver) improvePolicy(ctx context.Context, states []uint32) error {
+	const sweeps = 2 // one each way
 	s.enter(states)
 	defer s.leave(states)
 	best := math.Inf(-1)

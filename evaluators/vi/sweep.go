@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 )
 
@@ -60,10 +62,10 @@ func (s *solver) improve(state uint32) (value, change float64) {
 }
 
 // update gives the new value of a state, and how much of a change that is.
-type update func(state uint32) (value, change float64)
+type update[T any] func(state uint32) (value T, change float64)
 
 // sweepStates updates states in place, and returns the largest change. Odd sweeps go backwards.
-func sweepStates(states []uint32, round int, values []float64, next update) (largest float64) {
+func sweepStates[T any](states []uint32, round int, values []T, next update[T]) (largest float64) {
 	for i, state := range states {
 		if round%2 == 1 {
 			state = states[len(states)-1-i]
@@ -82,10 +84,10 @@ func (p *problem) wide() bool {
 }
 
 // newSweep returns a function that updates all the states, and returns the largest change.
-func (p *problem) newSweep(values []float64, next update) func(round int) float64 {
+func newSweep[T any](p *problem, values []T, next update[T]) func(round int) float64 {
 	if p.wide() {
-		wave := make([]float64, waveSize)
-		return func(round int) float64 { return p.sweepLevels(round, values, wave, next) }
+		wave := make([]T, waveSize)
+		return func(round int) float64 { return sweepLevels(p, round, values, wave, next) }
 	}
 	states := p.allStates()
 	slices.Reverse(states)
@@ -94,7 +96,7 @@ func (p *problem) newSweep(values []float64, next update) func(round int) float6
 
 // sweepLevels updates a wave of states at a time, on all cores. No wave spans two levels, so values
 // cross the whole graph in one sweep, and the result does not depend on the number of cores.
-func (p *problem) sweepLevels(round int, values, wave []float64, next update) float64 {
+func sweepLevels[T any](p *problem, round int, values, wave []T, next update[T]) float64 {
 	largest := make([]float64, p.workers)
 	var first int
 	updateRun := func(worker, from, to int) {
@@ -132,7 +134,7 @@ func (s *solver) floor(states []uint32) float64 {
 		return s.floorOf(states)
 	}
 	var hopeless atomic.Bool
-	floors := filled(s.workers, math.Inf(1))
+	floors := bulk.Filled(s.workers, math.Inf(1))
 	parallel.For(s.workers, len(states), grain, func(worker, from, to int) {
 		if hopeless.Load() {
 			return

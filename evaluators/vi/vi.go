@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
@@ -57,7 +59,7 @@ func Solve(ctx context.Context, space *statespace.Space, options Options) (*Solu
 	}
 	p, err := s.rewardProblem(ctx)
 	if err == nil {
-		s.reward, err = p.solveStage(ctx, make([]float64, space.Graph.Len()))
+		s.reward, err = p.solveStage(ctx, bulk.Make[float64](space.Graph.Len()))
 	}
 	if gain := new(gainError); errors.As(err, &gain) {
 		loop := new(LoopError)

@@ -1,0 +1,28 @@
+// Package bulk makes the arrays that hold something for each of millions of states.
+package bulk
+
+// Make returns n zeros.
+func Make[T any](n int) []T {
+	s := make([]T, n)
+	adviseHuge(s)
+	return s
+}
+
+// Filled returns n copies of a value.
+func Filled[T any](n int, value T) []T {
+	s := Make[T](n)
+	for i := range s {
+		s[i] = value
+	}
+	return s
+}
+
+// Extend lengthens s with zeros. It doubles the capacity, where append would copy five times as much.
+func Extend[T any](s []T, n int) []T {
+	if n > cap(s) {
+		grown := Make[T](max(n, 2*cap(s), 256))
+		copy(grown, s)
+		s = grown
+	}
+	return s[:n]
+}
