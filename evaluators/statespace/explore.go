@@ -2,12 +2,12 @@
 package statespace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"sync"
-	"sync/atomic"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 
@@ -79,9 +79,9 @@ type explorer struct {
 	kinds     kindTable
 	expanders []*expander
 	found     []*findings
-	stopped   atomic.Bool
-	first     int   // state of the batch at hand
-	batch     int64 // its number, from 1
+	stopped   func() error // asked directly, since no other goroutine gets a turn in WebAssembly
+	first     int          // state of the batch at hand
+	batch     int64        // its number, from 1
 
 	numbering sync.Mutex
 	numbered  int // runs of the batch
@@ -100,17 +100,10 @@ func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, err
 	}
 	space := &Space{Graph: new(Graph), States: NewIndex(len(start)), Actions: model.Actions()}
 	space.States.Add(start)
-	x := &explorer{Options: options, space: space, model: model, expanders: make([]*expander, options.Workers)}
+	x := &explorer{Options: options, space: space, model: model, stopped: ctx.Err, expanders: make([]*expander, options.Workers)}
 	x.kinds.actions = space.Actions
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(x.run(), ctx.Err()); err != nil {
 		return nil, err
-	}
-	defer context.AfterFunc(ctx, func() { x.stopped.Store(true) })()
-	if err := x.run(); err != nil {
-		return nil, err
-	}
-	if x.stopped.Load() {
-		return nil, ctx.Err()
 	}
 	space.Kinds = x.kinds.kinds
 	return space, nil
@@ -121,7 +114,7 @@ func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, err
 func (x *explorer) run() error {
 	space, expandRun := x.space, x.expandRun
 	batch, reported := 16, 0
-	for levelEnd := 1; x.first < levelEnd && !x.stopped.Load(); {
+	for levelEnd := 1; x.first < levelEnd && x.stopped() == nil; {
 		n := min(batch, levelEnd-x.first)
 		space.Graph.Extend(levelEnd)
 		space.Goal = bulk.Extend(space.Goal, levelEnd)
@@ -163,7 +156,7 @@ func (x *explorer) expandRun(worker, from, to int) {
 		e.memos = newMemos(local, len(x.space.Actions))
 	}
 	found.states, found.blanks, found.edges = found.states[:0], found.blanks[:0], 0
-	for s := from; s < to && found.err == nil && !x.stopped.Load(); s++ {
+	for s := from; s < to && found.err == nil && x.stopped() == nil; s++ {
 		if found.err = e.expand(uint32(x.first + s)); len(e.successors) >= lookUpTogether || s == to-1 {
 			e.flush(found)
 		}
