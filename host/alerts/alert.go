@@ -91,19 +91,6 @@ func addressText(address netip.Addr) string {
 // link-local ranges.
 type Home []netip.Prefix
 
-// ParseNetwork reads a CIDR prefix or a single address, in canonical form.
-func ParseNetwork(text string) (netip.Prefix, error) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		address = canonical(address)
-		return address.Prefix(address.BitLen())
-	}
-	prefix, err := netip.ParsePrefix(text)
-	if err == nil && prefix.Addr().Is4In6() && prefix.Bits() >= 96 {
-		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
-	}
-	return prefix.Masked(), err
-}
-
 func canonical(address netip.Addr) netip.Addr { return address.Unmap().WithZone("") }
 
 // Contains reports whether an address is at home.

@@ -15,12 +15,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/sdk"
 )
 
 func readAll(log string, home ...string) (found []alerts.Alert, skipped []string, err error) {
 	options := alerts.Options{Name: "eve", OnSkip: func(e *alerts.LineError) { skipped = append(skipped, e.Error()) }}
 	for _, written := range home {
-		network, err := alerts.ParseNetwork(written)
+		network, err := sdk.ParseAddress(written)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/sdk"
 )
 
 // open returns a file, or standard input for "-", and the name to report it by.
@@ -59,7 +60,7 @@ func (f *logFlags) readAlerts(cmd *cobra.Command, path string, use func(alerts.A
 	const mostWarnings = 10
 	var options alerts.Options
 	for _, written := range f.home {
-		network, err := alerts.ParseNetwork(written)
+		network, err := sdk.ParseAddress(written)
 		if err != nil {
 			return badInput("--home %q is not an address or a network like 10.0.0.0/8", written)
 		}

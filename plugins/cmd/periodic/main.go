@@ -1,0 +1,9 @@
+// Command periodic is the periodic strategy as a plugin of its own, for either runtime.
+package main
+
+import (
+	"github.com/riposte-irs/riposte/plugins/strategies"
+	"github.com/riposte-irs/riposte/sdk/serve"
+)
+
+func main() { serve.Strategy(new(strategies.Periodic)) }

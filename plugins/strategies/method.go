@@ -1,0 +1,56 @@
+// Package strategies holds the first-party strategies: four schedules that say when to shift, each with
+// three methods that say where to.
+package strategies
+
+import (
+	"fmt"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// Method picks the next value.
+type Method string
+
+// The methods. Left empty, it is Uniform.
+const (
+	Uniform Method = "uniform" // any value, the current one included
+	Other   Method = "other"   // any different value
+	Cycle   Method = "cycle"   // the next value, wrapping round
+)
+
+func (m Method) uniform() bool { return m == "" || m == Uniform }
+
+func (m Method) check() error {
+	if m.uniform() || m == Other || m == Cycle {
+		return nil
+	}
+	return fmt.Errorf("unknown method %q; choose from uniform, other, cycle", m)
+}
+
+// shift returns the shift that comes gap ticks after the last, if that is within the run.
+func (m Method) shift(run *sdk.Run, random *sdk.Random, gap int64) sdk.Shift {
+	if gap > run.Until-run.Last.Tick {
+		return sdk.Shift{}
+	}
+	next := sdk.Shift{Tick: run.Last.Tick + gap}
+	switch {
+	case m.uniform():
+		next.Value = random.Below(run.Pool)
+	case m == Other && run.Pool > 1:
+		if next.Value = random.Below(run.Pool - 1); next.Value >= run.Last.Value {
+			next.Value++
+		}
+	default:
+		next.Value = (run.Last.Value + 1) % run.Pool
+	}
+	return next
+}
+
+// configure replaces the settings in a strategy.
+func configure[T any](strategy *T, settings sdk.Settings, method *Method) error {
+	*strategy = *new(T)
+	if err := settings.Decode(strategy); err != nil {
+		return err
+	}
+	return method.check()
+}

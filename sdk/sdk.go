@@ -1,0 +1,47 @@
+// Package sdk is what the author of a Riposte plugin implements: an [Executor], which carries out actions,
+// or a [Strategy], which moves a target. Pass it to serve.Executor or serve.Strategy, and the same source
+// builds as a process and as a wasm module. docs/plugins.md is the guide.
+//
+// The host makes one call at a time, so a plugin needs no locks. What it prints reaches the host's log.
+package sdk
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+)
+
+// Info describes a plugin.
+type Info struct {
+	Name        string `json:"name"`
+	Version     string `json:"version,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Actions lists what an executor can do under its settings.
+	Actions []Action `json:"actions,omitempty"`
+	// Example holds settings that a strategy accepts. The conformance suite uses them if given no others.
+	Example Settings `json:"example,omitempty"`
+}
+
+// Settings is a JSON object that the operator wrote for a plugin. It may be empty.
+type Settings string
+
+// Decode fills a struct as encoding/json does, but refuses unknown fields. It leaves those not given alone.
+func (s Settings) Decode(into any) error {
+	if s == "" {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader([]byte(s)))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("settings: %w", err)
+	}
+	return nil
+}
+
+// MarshalJSON writes the object itself.
+func (s Settings) MarshalJSON() ([]byte, error) {
+	if s == "" {
+		return []byte("{}"), nil
+	}
+	return []byte(s), nil
+}

@@ -1,0 +1,75 @@
+package sdk
+
+import "math/bits"
+
+// Strategy decides when one dimension of a moving target shifts, such as its address, and to which value.
+// Values are numbered from 0, and time is counted in ticks from 1.
+type Strategy interface {
+	Describe() Info
+	// Configure is called before Next, and again whenever the settings change.
+	Configure(Settings) (Traits, error)
+	// Next returns the first shift after run.Last, or the zero Shift if there is none. It must depend on
+	// nothing but the settings and run, and not on alarms at or after the tick that it returns. The SDK
+	// calls it as often as it takes to answer for many ticks and many runs at once.
+	Next(run Run) Shift
+}
+
+// Traits is what a strategy promises about its shifts. An evaluator can treat one exactly, without asking
+// it, if it has a Period or a Rate and is Uniform. The zero value promises nothing.
+type Traits struct {
+	// Period says that it shifts on the ticks Period+1, 2·Period+1 and so on, and no others.
+	Period int64 `json:"period,omitempty"`
+	// Rate says that it shifts with this probability on each tick from 2, independently.
+	Rate float64 `json:"rate,omitempty"`
+	// Uniform says that each value is drawn from the whole pool, the current one included.
+	Uniform bool `json:"uniform,omitempty"`
+}
+
+// Shift is a change of value. It takes effect at the start of its tick.
+type Shift struct {
+	Tick  int64 `json:"tick"`
+	Value int64 `json:"value"`
+	// Memory is whatever the strategy wants to find in Run.Last next time.
+	Memory []byte `json:"memory,omitempty"`
+}
+
+// Run is the state of one run of a simulation.
+type Run struct {
+	Seed uint64
+	// Pool is the number of values, at least 1.
+	Pool int64
+	// Last is the latest shift. A run starts with its first value on tick 1.
+	Last Shift
+	// Alarms lists in order the ticks, from that of Last on, on which the attacker was noticed.
+	Alarms []int64
+	// Until is the last tick that the host asks about. A search for the next shift can stop there.
+	Until int64
+}
+
+// Random returns the random numbers for the shift after Last. They are the same in every runtime. They
+// are made for simulation, and are not secret.
+func (r *Run) Random() Random {
+	seeded := Random{r.Seed}
+	mixed := Random{seeded.Uint64() ^ uint64(r.Last.Tick)}
+	return Random{mixed.Uint64()}
+}
+
+// Random is the SplitMix64 generator.
+type Random struct{ state uint64 }
+
+// Uint64 returns 64 random bits.
+func (r *Random) Uint64() uint64 {
+	r.state += 0x9E3779B97F4A7C15
+	x := (r.state ^ r.state>>30) * 0xBF58476D1CE4E5B9
+	x = (x ^ x>>27) * 0x94D049BB133111EB
+	return x ^ x>>31
+}
+
+// Float64 returns a number that is at least 0 and less than 1.
+func (r *Random) Float64() float64 { return float64(r.Uint64()>>11) / (1 << 53) }
+
+// Below returns a number that is at least 0 and less than n, which must be positive.
+func (r *Random) Below(n int64) int64 {
+	high, _ := bits.Mul64(r.Uint64(), uint64(n))
+	return int64(high)
+}

@@ -1,0 +1,231 @@
+package wire
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// codec writes or reads the fields that a message lists, so that one list serves both ways. It stands on
+// protowire because generated code would link protobuf's reflection into every wasm guest, which is several
+// megabytes and most of its start-up. A test holds it against plugin.proto.
+type codec struct {
+	reading bool
+	out     []byte
+	err     error
+
+	// The field that has been read, which is offered to each of the list.
+	number  protowire.Number
+	kind    protowire.Type
+	integer uint64
+	bytes   []byte
+}
+
+var errMalformed = errors.New("not a well-formed message")
+
+func encode[T any](buffer []byte, value *T, fields func(*codec, *T)) []byte {
+	c := codec{out: buffer}
+	fields(&c, value)
+	return c.out
+}
+
+func decode[T any](data []byte, value *T, fields func(*codec, *T)) error {
+	c := codec{reading: true}
+	read(&c, data, value, fields)
+	return c.err
+}
+
+func read[T any](c *codec, data []byte, value *T, fields func(*codec, *T)) {
+	for len(data) > 0 && c.err == nil {
+		var n int
+		if c.number, c.kind, n = protowire.ConsumeTag(data); n >= 0 {
+			switch data = data[n:]; c.kind {
+			case protowire.VarintType:
+				c.integer, n = protowire.ConsumeVarint(data)
+			case protowire.Fixed64Type:
+				c.integer, n = protowire.ConsumeFixed64(data)
+			case protowire.BytesType:
+				c.bytes, n = protowire.ConsumeBytes(data)
+			default:
+				n = protowire.ConsumeFieldValue(c.number, c.kind, data)
+			}
+		}
+		if n < 0 {
+			c.err = errMalformed
+			return
+		}
+		data = data[n:]
+		fields(c, value)
+	}
+	c.number = 0
+}
+
+// has reports whether the field that has been read is that one.
+func (c *codec) has(number protowire.Number, kind protowire.Type) bool {
+	if c.number == number && c.kind != kind {
+		c.err = errMalformed
+	}
+	return c.number == number && c.kind == kind
+}
+
+func integer[T ~int | ~int64 | ~uint64](c *codec, number protowire.Number, value *T) {
+	if !c.reading && *value != 0 {
+		c.out = protowire.AppendVarint(protowire.AppendTag(c.out, number, protowire.VarintType), uint64(*value))
+	} else if c.has(number, protowire.VarintType) {
+		*value = T(c.integer)
+	}
+}
+
+func (c *codec) boolean(number protowire.Number, value *bool) {
+	bit := protowire.EncodeBool(*value)
+	if integer(c, number, &bit); c.reading {
+		*value = bit != 0
+	}
+}
+
+func (c *codec) time(number protowire.Number, value *time.Time) {
+	var milliseconds int64
+	if !c.reading && !value.IsZero() {
+		milliseconds = value.UnixMilli()
+	}
+	if integer(c, number, &milliseconds); c.reading && milliseconds != 0 {
+		*value = time.UnixMilli(milliseconds)
+	}
+}
+
+func (c *codec) double(number protowire.Number, value *float64) {
+	if !c.reading && *value != 0 {
+		c.out = protowire.AppendFixed64(protowire.AppendTag(c.out, number, protowire.Fixed64Type), math.Float64bits(*value))
+	} else if c.has(number, protowire.Fixed64Type) {
+		*value = math.Float64frombits(c.integer)
+	}
+}
+
+func text[T ~string](c *codec, number protowire.Number, value *T) {
+	if !c.reading && *value != "" {
+		c.out = protowire.AppendString(protowire.AppendTag(c.out, number, protowire.BytesType), string(*value))
+	} else if c.has(number, protowire.BytesType) {
+		*value = T(c.bytes)
+	}
+}
+
+func (c *codec) blob(number protowire.Number, value *[]byte) {
+	if !c.reading && len(*value) > 0 {
+		c.out = protowire.AppendBytes(protowire.AppendTag(c.out, number, protowire.BytesType), *value)
+	} else if c.has(number, protowire.BytesType) {
+		*value = append([]byte(nil), c.bytes...)
+	}
+}
+
+func (c *codec) failure(number protowire.Number, value *error) {
+	var message string
+	if !c.reading && *value != nil {
+		if message = strings.ToValidUTF8((*value).Error(), "?"); message == "" {
+			message = "failed"
+		}
+	}
+	if text(c, number, &message); c.reading && message != "" {
+		*value = errors.New(message)
+	}
+}
+
+func (c *codec) texts(number protowire.Number, values *[]string) {
+	if c.has(number, protowire.BytesType) {
+		*values = append(*values, string(c.bytes))
+	} else if !c.reading {
+		for _, value := range *values {
+			c.out = protowire.AppendString(protowire.AppendTag(c.out, number, protowire.BytesType), value)
+		}
+	}
+}
+
+// integers writes a packed list, and reads one that is packed or not.
+func (c *codec) integers(number protowire.Number, values *[]int64) {
+	switch {
+	case !c.reading && len(*values) > 0:
+		start := c.open(number)
+		for _, value := range *values {
+			c.out = protowire.AppendVarint(c.out, uint64(value))
+		}
+		c.close(start)
+	case c.number == number && c.kind == protowire.VarintType:
+		*values = append(*values, int64(c.integer))
+	case c.has(number, protowire.BytesType):
+		for data := c.bytes; len(data) > 0; {
+			value, n := protowire.ConsumeVarint(data)
+			if n < 0 {
+				c.err = errMalformed
+				return
+			}
+			*values, data = append(*values, int64(value)), data[n:]
+		}
+	}
+}
+
+// open starts a field whose length is not yet known, in the hope that it takes one byte.
+func (c *codec) open(number protowire.Number) (start int) {
+	c.out = append(protowire.AppendTag(c.out, number, protowire.BytesType), 0)
+	return len(c.out)
+}
+
+func (c *codec) close(start int) {
+	size := len(c.out) - start
+	if more := protowire.SizeVarint(uint64(size)) - 1; more > 0 {
+		c.out = append(c.out, make([]byte, more)...)
+		copy(c.out[start+more:], c.out[start:])
+	}
+	protowire.AppendVarint(c.out[:start-1], uint64(size))
+}
+
+func message[T any](c *codec, number protowire.Number, value *T, fields func(*codec, *T)) {
+	if !c.reading {
+		start := c.open(number)
+		fields(c, value)
+		c.close(start)
+	} else if c.has(number, protowire.BytesType) {
+		read(c, c.bytes, value, fields)
+	}
+}
+
+// maxItems bounds a list, whose empty items take two bytes each to send and far more to hold.
+const maxItems = 1 << 20
+
+func messages[T any](c *codec, number protowire.Number, values *[]T, fields func(*codec, *T)) {
+	if !c.reading {
+		for i := range *values {
+			message(c, number, &(*values)[i], fields)
+		}
+	} else if c.has(number, protowire.BytesType) {
+		if len(*values) == maxItems {
+			c.err = errMalformed
+			return
+		}
+		var zero T
+		*values = append(*values, zero)
+		read(c, c.bytes, &(*values)[len(*values)-1], fields)
+	}
+}
+
+func table[M ~map[string]string](c *codec, number protowire.Number, values *M) {
+	entry := func(c *codec, pair *[2]string) {
+		text(c, 1, &pair[0])
+		text(c, 2, &pair[1])
+	}
+	if !c.reading {
+		for key, value := range *values {
+			start := c.open(number)
+			text(c, 1, &key)
+			text(c, 2, &value)
+			c.close(start)
+		}
+	} else if c.has(number, protowire.BytesType) {
+		var pair [2]string
+		if read(c, c.bytes, &pair, entry); *values == nil {
+			*values = M{}
+		}
+		(*values)[pair[0]] = pair[1]
+	}
+}

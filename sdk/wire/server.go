@@ -1,0 +1,161 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// Server answers requests for one plugin, one at a time.
+type Server struct {
+	executor sdk.Executor
+	strategy sdk.Strategy
+
+	configured bool
+	settings   sdk.Settings
+	traits     sdk.Traits
+}
+
+// ForExecutor returns the server of an executor.
+func ForExecutor(executor sdk.Executor) *Server { return &Server{executor: executor} }
+
+// ForStrategy returns the server of a strategy.
+func ForStrategy(strategy sdk.Strategy) *Server { return &Server{strategy: strategy} }
+
+// Handle answers an encoded request, and appends the encoded response to buffer.
+func (s *Server) Handle(data, buffer []byte) []byte {
+	var request Request
+	var response Response
+	if response.Err = request.Decode(data); response.Err == nil {
+		response = s.Respond(&request)
+	}
+	return response.Append(buffer)
+}
+
+// Respond answers a request.
+func (s *Server) Respond(request *Request) Response {
+	switch {
+	case request.Protocol != Protocol:
+		return Response{Err: fmt.Errorf("the plugin speaks protocol %d, and the host %d", Protocol, request.Protocol)}
+	case request.Method == Open && s.executor != nil:
+		if err := s.executor.Configure(request.Settings); err != nil {
+			return Response{Err: err}
+		}
+		return Response{Kind: Executor, Info: s.executor.Describe()}
+	case request.Method == Open:
+		return Response{Kind: Strategy, Info: s.strategy.Describe()}
+	case request.Method == Execute && s.executor != nil:
+		return s.execute(request.Calls)
+	case request.Method == Schedule && s.strategy != nil:
+		timetables, err := s.schedule(request.Settings, request.Runs)
+		return Response{Err: err, Traits: s.traits, Timetables: timetables}
+	default:
+		return Response{Err: fmt.Errorf("the plugin has no method %d", request.Method)}
+	}
+}
+
+var errLate = errors.New("the deadline had passed before the call could start")
+
+func (s *Server) execute(calls []sdk.Call) Response {
+	if batcher, ok := s.executor.(sdk.Batcher); ok {
+		return batch(batcher, calls)
+	}
+	answers := make([]sdk.Answer, len(calls))
+	for len(calls) > 0 {
+		// The calls of a batch usually share their deadline, and so can share a timer.
+		n := 1
+		for n < len(calls) && calls[n].Deadline.Equal(calls[0].Deadline) {
+			n++
+		}
+		s.executeBy(calls[0].Deadline, calls[:n], answers[len(answers)-len(calls):])
+		calls = calls[n:]
+	}
+	return Response{Answers: answers}
+}
+
+func (s *Server) executeBy(deadline time.Time, calls []sdk.Call, answers []sdk.Answer) {
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	for i, call := range calls {
+		switch a := &answers[i]; {
+		case !time.Now().Before(deadline):
+			a.Err = errLate
+		case call.Op == sdk.Apply:
+			a.Result, a.Err = s.executor.Apply(ctx, call)
+		case call.Op == sdk.Undo:
+			a.Result, a.Err = s.executor.Undo(ctx, call)
+		case call.Op == sdk.Status:
+			a.Result, a.Err = s.executor.Status(ctx, call)
+		default:
+			a.Err = fmt.Errorf("unknown operation %d", call.Op)
+		}
+	}
+}
+
+// batch passes on the calls that are in time, under the earliest of their deadlines.
+func batch(batcher sdk.Batcher, calls []sdk.Call) Response {
+	answers, now := make([]sdk.Answer, len(calls)), time.Now()
+	var timely []sdk.Call
+	var earliest time.Time
+	for i, call := range calls {
+		if !now.Before(call.Deadline) {
+			answers[i].Err = errLate
+		} else if timely = append(timely, call); len(timely) == 1 || call.Deadline.Before(earliest) {
+			earliest = call.Deadline
+		}
+	}
+	if len(timely) == 0 {
+		return Response{Answers: answers}
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), earliest)
+	defer cancel()
+	given := batcher.Batch(ctx, timely)
+	if len(given) != len(timely) {
+		return Response{Err: fmt.Errorf("the executor gave %d answers to a batch of %d", len(given), len(timely))}
+	}
+	for i := range answers {
+		if answers[i].Err == nil {
+			answers[i], given = given[0], given[1:]
+		}
+	}
+	return Response{Answers: answers}
+}
+
+func (s *Server) schedule(settings sdk.Settings, runs []sdk.Run) ([][]sdk.Shift, error) {
+	if !s.configured || settings != s.settings {
+		var err error
+		s.traits, err = s.strategy.Configure(settings)
+		if s.configured, s.settings = err == nil, settings; err != nil {
+			return nil, err
+		}
+	}
+	var shifts []sdk.Shift
+	ends := make([]int, len(runs))
+	for i, run := range runs {
+		for {
+			next := s.strategy.Next(run)
+			if next.Tick == 0 || next.Tick > run.Until {
+				break
+			}
+			if next.Tick <= run.Last.Tick {
+				return nil, fmt.Errorf("the shift after tick %d is on tick %d", run.Last.Tick, next.Tick)
+			}
+			if len(shifts) == MaxShifts {
+				return nil, fmt.Errorf("the answer has more than %d shifts; ask about fewer ticks or runs at once", MaxShifts)
+			}
+			shifts, run.Last = append(shifts, next), next
+			for len(run.Alarms) > 0 && run.Alarms[0] < next.Tick {
+				run.Alarms = run.Alarms[1:]
+			}
+		}
+		ends[i] = len(shifts)
+	}
+	timetables, from := make([][]sdk.Shift, len(runs)), 0
+	for i, to := range ends {
+		timetables[i], from = shifts[from:to:to], to
+	}
+	return timetables, nil
+}
