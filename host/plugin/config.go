@@ -1,0 +1,78 @@
+package plugin
+
+import (
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// The defaults of a [Config].
+const (
+	DefaultTimeout   = 30 * time.Second
+	DefaultMaxMemory = 256 << 20
+)
+
+// Config says which plugin to run and what it may do. Exactly one of Builtin, Path and Attach is set.
+type Config struct {
+	// Name stands for the plugin in logs and errors. It defaults to what is run.
+	Name string
+
+	// Builtin names one of the loader's [Builtins].
+	Builtin string
+	// Path is a program or a wasm module. It is never looked up in PATH.
+	Path string
+	// Attach is the socket of a plugin that was started by hand with --debug. Calls to it never time out.
+	Attach string
+
+	// SHA256, in hexadecimal, pins the file at Path. It is checked at every start.
+	SHA256   string
+	Settings sdk.Settings
+	// Args and Env are all that a plugin gets of either, apart from a standard PATH for a process.
+	Args []string
+	Env  map[string]string
+	// Timeout bounds a start, and a call that has no deadline of its own.
+	Timeout time.Duration
+
+	// MaxMemory bounds a wasm module, in bytes.
+	MaxMemory int64
+	// Folders and Hosts are all that a wasm module can reach. A folder is a path, read-only unless it
+	// ends in ":rw". A host is a name or an address, with a port unless that is 80 or 443.
+	Folders, Hosts []string
+
+	// Log receives what the plugin prints. It defaults to slog.Default().
+	Log *slog.Logger
+}
+
+// ConfigError reports a plugin that is refused before it does any work: its configuration or its settings
+// are wrong, or its file is missing or cannot be trusted.
+type ConfigError struct{ Err error }
+
+func (e *ConfigError) Error() string { return e.Err.Error() }
+
+func (e *ConfigError) Unwrap() error { return e.Err }
+
+func (c *Config) check() error {
+	given := 0
+	for _, source := range []string{c.Builtin, c.Path, c.Attach} {
+		if source != "" {
+			given++
+		}
+	}
+	switch {
+	case given != 1:
+		return errors.New("name either a built-in plugin or a path")
+	case c.SHA256 != "" && c.Path == "":
+		return errors.New("only a plugin with a path can be pinned")
+	case c.Timeout < 0:
+		return errors.New("the timeout cannot be negative")
+	case c.MaxMemory != 0 && (c.MaxMemory < 1<<20 || c.MaxMemory > 4<<30):
+		return errors.New("the memory limit must be from 1 MiB to 4 GiB")
+	default:
+		return nil
+	}
+}
+
+// confined reports whether the configuration expects a sandbox, which only a wasm module has.
+func (c *Config) confined() bool { return c.MaxMemory != 0 || len(c.Folders) > 0 || len(c.Hosts) > 0 }

@@ -1,0 +1,49 @@
+// Package conformance checks that a plugin, in any language, keeps the promises of the protocol.
+package conformance
+
+import (
+	"context"
+
+	"github.com/riposte-irs/riposte/host/plugin"
+)
+
+// Options narrows or feeds the suite.
+type Options struct {
+	// Actions names those of an executor to try. Empty is all.
+	Actions []string
+	// Args replaces the example of each argument with that name.
+	Args map[string]string
+}
+
+// Check is the result of one check. Failure is empty if it passed.
+type Check struct {
+	Name    string `json:"name"`
+	Failure string `json:"failure,omitempty"`
+}
+
+// Run makes every check. It really applies each action of an executor, and then undoes those that it can.
+func Run(ctx context.Context, p *plugin.Plugin, options Options) []Check {
+	s := &suite{ctx: ctx, plugin: p}
+	if p.IsExecutor() {
+		s.executor(options)
+	} else {
+		s.strategy()
+	}
+	return s.checks
+}
+
+type suite struct {
+	ctx    context.Context
+	plugin *plugin.Plugin
+	checks []Check
+}
+
+// record reports whether the check passed.
+func (s *suite) record(name string, err error) bool {
+	check := Check{Name: name}
+	if err != nil {
+		check.Failure = err.Error()
+	}
+	s.checks = append(s.checks, check)
+	return err == nil
+}

@@ -1,0 +1,119 @@
+package conformance
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+func (s *suite) executor(options Options) {
+	actions := s.plugin.Info().Actions
+	for _, name := range options.Actions {
+		if !slices.ContainsFunc(actions, func(a sdk.Action) bool { return a.Name == name }) {
+			s.record(name+": is an action", errors.New("the plugin does not list it"))
+		}
+	}
+	if len(actions) == 0 {
+		s.record("has actions", errors.New("it lists none under these settings"))
+	}
+	for _, action := range actions {
+		if len(options.Actions) == 0 || slices.Contains(options.Actions, action.Name) {
+			s.action(action, options.Args)
+		}
+	}
+}
+
+// trial makes calls for one action, and keeps the first thing that goes wrong.
+type trial struct {
+	*suite
+	call sdk.Call
+	err  error
+}
+
+func (s *suite) action(action sdk.Action, given map[string]string) {
+	t := &trial{suite: s, call: sdk.Call{Action: action.Name, Args: sdk.Args{}, Key: rand.Text()}}
+	for _, param := range action.Params {
+		if value, ok := given[param.Name]; ok {
+			t.call.Args[param.Name] = value
+		} else if param.Example != "" {
+			t.call.Args[param.Name] = param.Example
+		}
+	}
+	// Each check starts from what the one before has left, so the first failure ends them.
+	check := func(name string, steps func()) bool {
+		steps()
+		return s.record(action.Name+": "+name, t.err)
+	}
+	if !check("is not in force at first", func() { t.status(false) }) {
+		return
+	}
+	if action.Reversible {
+		defer func() { _, _ = s.plugin.Do(context.WithoutCancel(s.ctx), t.with(sdk.Undo, false)) }()
+	}
+	if !check("refuses a call after its deadline", t.late) ||
+		!check("a dry run changes nothing", func() { t.do(t.with(sdk.Apply, true)); t.status(false) }) ||
+		!check("applies", func() { t.change(sdk.Apply, true) }) ||
+		!check("applying again changes nothing", func() { t.change(sdk.Apply, false) }) ||
+		!action.Reversible {
+		return
+	}
+	_ = check("a dry undo changes nothing", func() { t.do(t.with(sdk.Undo, true)); t.status(true) }) &&
+		check("undoes", func() { t.change(sdk.Undo, true) }) &&
+		check("undoing again changes nothing", func() { t.change(sdk.Undo, false) }) &&
+		check("answers a batch in order", t.batch)
+}
+
+func (t *trial) with(op sdk.Op, dryRun bool) sdk.Call {
+	call := t.call
+	call.Op, call.DryRun = op, dryRun
+	return call
+}
+
+func (t *trial) expect(holds bool, format string, arguments ...any) {
+	if t.err == nil && !holds {
+		t.err = fmt.Errorf(format, arguments...)
+	}
+}
+
+func (t *trial) do(call sdk.Call) sdk.Result {
+	result, err := t.plugin.Do(t.ctx, call)
+	t.expect(err == nil, "%v failed: %v", call.Op, err)
+	return result
+}
+
+// status accepts "unknown" only for what is not in force, since the plugin has had no restart to forget by.
+func (t *trial) status(inForce bool) {
+	result := t.do(t.with(sdk.Status, false))
+	t.expect((result.Force == sdk.InForce) == inForce, "the status is %q, and should be %q", result.Force, sdk.ForceOf(inForce))
+	t.expect(!result.Changed, "status says that it changed something")
+}
+
+func (t *trial) change(op sdk.Op, changes bool) {
+	result, want := t.do(t.with(op, false)), sdk.ForceOf(op == sdk.Apply)
+	t.expect(result.Changed == changes, "%v says changed: %v, and should say %v", op, result.Changed, changes)
+	t.expect(result.Force == want, "%v answers %q, and should answer %q", op, result.Force, want)
+	t.status(op == sdk.Apply)
+}
+
+func (t *trial) late() {
+	call := t.with(sdk.Apply, false)
+	call.Deadline = time.Now().Add(-time.Second)
+	_, err := t.plugin.Do(t.ctx, call)
+	t.expect(err != nil, "apply succeeded although its deadline had passed")
+	t.expect(!errors.Is(err, context.DeadlineExceeded), "%v", err)
+	t.status(false)
+}
+
+func (t *trial) batch() {
+	t.call.Key = rand.Text()
+	calls := []sdk.Call{t.with(sdk.Apply, false), t.with(sdk.Status, false), t.with(sdk.Undo, false), t.with(sdk.Status, false)}
+	for i, answer := range t.plugin.Execute(t.ctx, calls) {
+		t.expect(answer.Err == nil, "call %d of apply, status, undo, status failed: %v", i+1, answer.Err)
+		t.expect((answer.Force == sdk.InForce) == (i < 2), "call %d of apply, status, undo, status answers %q", i+1, answer.Force)
+	}
+}

@@ -1,0 +1,138 @@
+// Package wasm runs a plugin module with wazero. It sets no deadlines: its caller runs in a process that
+// can be killed, and guests are several times faster without the checks.
+package wasm
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"github.com/riposte-irs/riposte/sdk/wire"
+)
+
+// Sandbox is all that a module may use.
+type Sandbox struct {
+	MaxMemory      int64
+	Folders, Hosts []string
+	Args           []string
+	Env            map[string]string
+	// Cache is a folder for compiled code, or "".
+	Cache string
+}
+
+// Module is one instance of a plugin, for one goroutine. It lives as long as the process.
+type Module struct {
+	instantiate func() (api.Module, error)
+	instance    api.Module
+	alloc, call api.Function
+	stack       [2]uint64
+}
+
+const pageBytes = 64 << 10
+
+// Compile checks a module and runs none of it. What it prints later goes to output.
+func Compile(binary []byte, sandbox Sandbox, output io.Writer) (*Module, error) {
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	// Reserving the limit spares a growing guest the copies. Untouched pages cost nothing.
+	settings := wazero.NewRuntimeConfig().WithMemoryLimitPages(uint32(sandbox.MaxMemory / pageBytes)).
+		WithMemoryCapacityFromMax(true).WithDebugInfoEnabled(false)
+	if sandbox.Cache != "" {
+		cache, err := wazero.NewCompilationCacheWithDir(sandbox.Cache)
+		if err != nil {
+			return nil, err
+		}
+		settings = settings.WithCompilationCache(cache)
+	}
+	engine := wazero.NewRuntimeWithConfig(ctx, settings)
+	compiled, err := engine.CompileModule(ctx, binary)
+	if err != nil {
+		return nil, fmt.Errorf("the module cannot be loaded: %w", err)
+	}
+	if err := checkExports(compiled); err != nil {
+		return nil, err
+	}
+	folders, err := mount(sandbox.Folders)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := wasi_snapshot_preview1.Instantiate(ctx, engine); err != nil {
+		return nil, err
+	}
+	if err := offerHTTP(ctx, engine, sandbox.Hosts); err != nil {
+		return nil, err
+	}
+	// wazero's default clock is fake, which breaks deadlines and starves Go's collector, and its default
+	// random bytes are the same in every instance.
+	config := wazero.NewModuleConfig().WithStartFunctions("_initialize").WithStdout(output).WithStderr(output).
+		WithSysWalltime().WithSysNanotime().WithSysNanosleep().WithRandSource(rand.Reader).
+		WithFSConfig(folders).WithArgs(sandbox.Args...)
+	for name, value := range sandbox.Env {
+		config = config.WithEnv(name, value)
+	}
+	return &Module{instantiate: func() (api.Module, error) { return engine.InstantiateModule(ctx, compiled, config) }}, nil
+}
+
+func checkExports(compiled wazero.CompiledModule) error {
+	const i32, i64 = api.ValueTypeI32, api.ValueTypeI64
+	exports := compiled.ExportedFunctions()
+	if exports["_start"] != nil {
+		return errors.New("the module is a command, not a reactor; build a Go plugin with -buildmode=c-shared")
+	}
+	for name, types := range map[string][]api.ValueType{"riposte_alloc": {i32, i32}, "riposte_call": {i32, i32, i64}} {
+		if f := exports[name]; f == nil || len(f.ResultTypes()) != 1 || !slices.Equal(slices.Concat(f.ParamTypes(), f.ResultTypes()), types) {
+			return errors.New("the module does not export riposte_alloc(i32) i32 and riposte_call(i32, i32) i64")
+		}
+	}
+	if compiled.ExportedMemories()["memory"] == nil {
+		return errors.New("the module does not export its memory")
+	}
+	return nil
+}
+
+// Call passes an encoded request to the module. The response is valid until the next call. After an
+// error, the module must not be called again.
+func (m *Module) Call(request []byte) ([]byte, error) {
+	ctx := context.Background()
+	if m.instance == nil {
+		var err error
+		if m.instance, err = m.instantiate(); err != nil {
+			return nil, brief(err)
+		}
+		m.alloc, m.call = m.instance.ExportedFunction("riposte_alloc"), m.instance.ExportedFunction("riposte_call")
+	}
+	m.stack[0] = uint64(len(request))
+	if err := m.alloc.CallWithStack(ctx, m.stack[:]); err != nil {
+		return nil, brief(err)
+	}
+	if !m.instance.Memory().Write(uint32(m.stack[0]), request) {
+		return nil, errors.New("riposte_alloc returned an address outside the module's memory")
+	}
+	m.stack[1] = uint64(len(request))
+	if err := m.call.CallWithStack(ctx, m.stack[:]); err != nil {
+		return nil, brief(err)
+	}
+	response, ok := m.instance.Memory().Read(uint32(m.stack[0]>>32), uint32(m.stack[0]))
+	if !ok {
+		return nil, errors.New("riposte_call returned a range outside the module's memory")
+	}
+	if len(response) > wire.MaxMessageBytes {
+		return nil, fmt.Errorf("it answered with more than %d MiB", wire.MaxMessageBytes>>20)
+	}
+	return response, nil
+}
+
+// brief drops the stack trace from a trap.
+func brief(err error) error {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return errors.New(first)
+}

@@ -1,0 +1,219 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/riposte-irs/riposte/host/internal/text"
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/wire"
+)
+
+const (
+	// grace is how long after a deadline a plugin has to answer before it is killed.
+	grace        = 500 * time.Millisecond
+	firstBackOff = 50 * time.Millisecond
+	lastBackOff  = 30 * time.Second
+)
+
+// Plugin is a running executor or strategy. It is safe for concurrent use, and serves one call at a time.
+//
+// A plugin that crashes, hangs, floods its output or answers nonsense fails that call. It is started again
+// for the next, after a pause that doubles with each failure in a row.
+type Plugin struct {
+	loader   *Loader
+	config   Config
+	info     sdk.Info
+	kind     wire.Kind
+	runtime  Runtime
+	actions  map[string]*sdk.Action
+	lifetime context.Context
+	end      context.CancelFunc
+
+	turn       chan struct{} // held for all that follows
+	connection connection    // nil after a failure
+	buffer     []byte
+	backOff    time.Duration
+	notBefore  time.Time
+}
+
+// Info is how the plugin described itself when it was opened.
+func (p *Plugin) Info() sdk.Info { return p.info }
+
+// IsExecutor reports whether the plugin is an executor. If not, it is a strategy.
+func (p *Plugin) IsExecutor() bool { return p.kind == wire.Executor }
+
+// Runtime says how the plugin runs.
+func (p *Plugin) Runtime() Runtime { return p.runtime }
+
+// Settings returns those that the plugin was opened with.
+func (p *Plugin) Settings() sdk.Settings { return p.config.Settings }
+
+// Close kills the plugin and all that it started. A call that is under way fails.
+func (p *Plugin) Close() {
+	p.end()
+	p.turn <- struct{}{}
+	defer func() { <-p.turn }()
+	p.disconnect()
+}
+
+func (p *Plugin) disconnect() {
+	if p.connection != nil {
+		p.connection.close()
+		p.connection = nil
+	}
+}
+
+func (p *Plugin) named(err error) error { return fmt.Errorf("plugin %s: %w", p.config.Name, err) }
+
+// start connects and opens the plugin.
+func (p *Plugin) start(ctx context.Context) (*wire.Response, error) {
+	c, runtime, err := p.loader.connect(ctx, &p.config)
+	if err != nil {
+		return nil, err
+	}
+	if p.connection = c; p.runtime == "" {
+		p.runtime = runtime
+	}
+	request := &wire.Request{Method: wire.Open, Settings: p.config.Settings}
+	response, err := p.exchange(ctx, request, time.Now().Add(p.config.Timeout), func(r *wire.Response) error {
+		if p.kind != 0 && r.Kind != p.kind {
+			return errors.New("it has become another kind of plugin")
+		}
+		return checkInfo(r)
+	})
+	if err == nil && response.Err != nil {
+		err = &ConfigError{response.Err}
+	}
+	if err != nil {
+		p.disconnect()
+	}
+	return response, err
+}
+
+// call makes a request, and first restarts the plugin if need be. prepare returns the request and its
+// deadline once it is the call's turn.
+func (p *Plugin) call(ctx context.Context, prepare func() (*wire.Request, time.Time), check func(*wire.Response) error) (*wire.Response, error) {
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return nil, p.named(ctx.Err())
+	}
+	if p.lifetime.Err() != nil {
+		return nil, p.named(errors.New("it has been closed"))
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, p.named(err)
+	}
+	if p.connection != nil && !p.connection.alive() {
+		p.failed(errors.New("it ended between calls"))
+	}
+	if p.connection == nil {
+		if err := p.restart(ctx); err != nil {
+			return nil, p.named(err)
+		}
+	}
+	request, deadline := prepare()
+	response, err := p.exchange(ctx, request, deadline, check)
+	if err == nil {
+		p.backOff, err = 0, response.Err
+	} else if !errors.Is(err, errTooLarge) {
+		p.failed(err)
+	}
+	if err != nil {
+		return nil, p.named(err)
+	}
+	return response, nil
+}
+
+func (p *Plugin) failed(cause error) {
+	p.disconnect()
+	p.backOff = min(max(2*p.backOff, firstBackOff), lastBackOff)
+	p.notBefore = time.Now().Add(p.backOff)
+	p.config.Log.Debug("stopped", "cause", cause, "back_off", p.backOff)
+}
+
+func (p *Plugin) restart(ctx context.Context) error {
+	pause := time.Until(p.notBefore)
+	if deadline, set := ctx.Deadline(); set && deadline.Before(p.notBefore) {
+		return fmt.Errorf("it has failed, and is not started again for %v", pause.Round(time.Millisecond))
+	}
+	select {
+	case <-time.After(pause):
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-p.lifetime.Done():
+		return errors.New("it has been closed")
+	}
+	_, err := p.start(ctx)
+	if err != nil {
+		p.failed(err)
+	}
+	return err
+}
+
+var errTooLarge = fmt.Errorf("the request is larger than %d MiB", wire.MaxMessageBytes>>20)
+
+// exchange returns an error if the plugin misbehaves. One that it reports itself is in the response.
+func (p *Plugin) exchange(ctx context.Context, request *wire.Request, deadline time.Time, check func(*wire.Response) error) (*wire.Response, error) {
+	request.Protocol = wire.Protocol
+	if p.buffer = request.Append(p.buffer[:0]); len(p.buffer) > wire.MaxMessageBytes {
+		p.buffer = nil
+		return nil, errTooLarge
+	}
+	began := time.Now()
+	// The caller's deadline is part of the request, and the plugin gets its grace for that too.
+	patience, stop := context.WithCancelCause(p.lifetime)
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() {
+		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			stop(ctx.Err())
+		}
+	})()
+	if p.config.Attach == "" {
+		defer time.AfterFunc(max(deadline.Sub(began), 0)+grace, func() {
+			stop(fmt.Errorf("it gave no answer in %v, and was killed: %w", time.Since(began).Round(10*time.Millisecond), context.DeadlineExceeded))
+		}).Stop()
+	}
+	data, err := p.connection.exchange(patience, p.buffer)
+	if err != nil {
+		if patience.Err() != nil {
+			err = context.Cause(patience)
+		}
+		return nil, err
+	}
+	response := new(wire.Response)
+	if err = response.Decode(data); err == nil && response.Err == nil {
+		err = check(response)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it answered nonsense: %w", err)
+	}
+	response.Err = tidy(response.Err)
+	return response, nil
+}
+
+// deadline is when a call that names no deadline of its own must end.
+func (p *Plugin) deadline(ctx context.Context) time.Time {
+	if deadline, set := ctx.Deadline(); set {
+		return deadline
+	}
+	if p.config.Attach != "" {
+		return time.Now().Add(24 * time.Hour)
+	}
+	return time.Now().Add(p.config.Timeout)
+}
+
+// tidy makes a plugin's error safe to show.
+func tidy(err error) error {
+	const longest = 2000
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	return errors.New(text.Printable(strings.TrimSpace(message[:min(len(message), longest)])))
+}

@@ -1,0 +1,66 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/wire"
+)
+
+// Schedule asks a strategy, under some settings, for every shift of each run after its Last and up to its
+// Until. With no runs it returns only the traits.
+func (p *Plugin) Schedule(ctx context.Context, settings sdk.Settings, runs []sdk.Run) ([][]sdk.Shift, sdk.Traits, error) {
+	if err := p.checkRuns(runs); err != nil {
+		return nil, sdk.Traits{}, p.named(&CallError{err})
+	}
+	response, err := p.call(ctx, func() (*wire.Request, time.Time) {
+		return &wire.Request{Method: wire.Schedule, Settings: settings, Runs: runs}, p.deadline(ctx)
+	}, func(r *wire.Response) error { return checkTimetables(runs, r) })
+	if err != nil {
+		return nil, sdk.Traits{}, err
+	}
+	return response.Timetables, response.Traits, nil
+}
+
+func (p *Plugin) checkRuns(runs []sdk.Run) error {
+	if p.IsExecutor() {
+		return errors.New("it is an executor, and has no schedule")
+	}
+	for _, run := range runs {
+		switch {
+		case run.Pool < 1 || run.Last.Value < 0 || run.Last.Value >= run.Pool:
+			return fmt.Errorf("the value %d is not in a pool of %d", run.Last.Value, run.Pool)
+		case run.Last.Tick < 1:
+			return errors.New("ticks count from 1")
+		case !slices.IsSorted(run.Alarms) || len(run.Alarms) > 0 && run.Alarms[0] < run.Last.Tick:
+			return errors.New("alarms must be in order, and none before the last shift")
+		}
+	}
+	return nil
+}
+
+func checkTimetables(runs []sdk.Run, r *wire.Response) error {
+	if t := r.Traits; t.Period < 0 || !(t.Rate >= 0 && t.Rate <= 1) || t.Period > 0 && t.Rate > 0 {
+		return fmt.Errorf("a period of %d with a rate of %v", t.Period, t.Rate)
+	}
+	if len(r.Timetables) != len(runs) {
+		return fmt.Errorf("%d timetables for %d runs", len(r.Timetables), len(runs))
+	}
+	for i, run := range runs {
+		last := run.Last.Tick
+		for _, shift := range r.Timetables[i] {
+			if shift.Tick <= last || shift.Tick > run.Until {
+				return fmt.Errorf("a shift on tick %d, after tick %d of %d", shift.Tick, last, run.Until)
+			}
+			if shift.Value < 0 || shift.Value >= run.Pool {
+				return fmt.Errorf("a shift to the value %d, in a pool of %d", shift.Value, run.Pool)
+			}
+			last = shift.Tick
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package plugin
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	wasmMagic      = "\x00asm"
+	maxModuleBytes = 128 << 20
+)
+
+// inspect checks that a file can be trusted, and returns its real path. For a wasm module it also returns
+// the bytes that it checked, which are then the ones that run.
+func inspect(path, pin string) (realPath string, module []byte, err error) {
+	if realPath, err = filepath.EvalSymlinks(path); err != nil {
+		return "", nil, err
+	}
+	info, err := os.Stat(realPath)
+	if err != nil {
+		return "", nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return "", nil, fmt.Errorf("%s is not a file; name the program or the module that you built", path)
+	}
+	// Whoever can replace a link on the way can choose the file.
+	for _, way := range []string{realPath, path} {
+		if err := checkWriters(way); err != nil {
+			return "", nil, err
+		}
+	}
+	file, err := os.Open(realPath) //nolint:gosec // the operator names the file
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	content, hash := bufio.NewReader(file), sha256.New()
+	if magic, _ := content.Peek(len(wasmMagic)); string(magic) == wasmMagic {
+		if info.Size() > maxModuleBytes {
+			return "", nil, fmt.Errorf("%s is larger than %d MiB", path, maxModuleBytes>>20)
+		}
+		module = make([]byte, info.Size())
+		_, err = io.ReadFull(content, module)
+	}
+	if err != nil || pin == "" {
+		return realPath, module, err
+	}
+	hash.Write(module)
+	if _, err := io.Copy(hash, content); err != nil {
+		return "", nil, err
+	}
+	if sum := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(sum, pin) {
+		return "", nil, fmt.Errorf("%s has the sha256 %s, and is pinned to %s", path, sum, pin)
+	}
+	return realPath, module, nil
+}
