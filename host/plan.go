@@ -55,6 +55,12 @@ func (b Bounds) MarshalJSON() ([]byte, error) {
 	return json.Marshal(sides)
 }
 
+// UnmarshalJSON reads what MarshalJSON writes.
+func (b *Bounds) UnmarshalJSON(data []byte) error {
+	*b = Bounds{math.Inf(-1), math.Inf(1)}
+	return json.Unmarshal(data, &[2]*float64{&b.Low, &b.High})
+}
+
 // End says how a path through a plan ends.
 type End string
 
@@ -133,7 +139,7 @@ func (m *Model) Plan(ctx context.Context, options Options) (*Plan, error) {
 		return nil, err
 	}
 	plan.State, plan.Changes = s.describeStart()
-	plan.Warnings = s.warnings(plan)
+	plan.Warnings = append(s.warnings(), plan.doubts(options.Gamma)...)
 	return plan, nil
 }
 
@@ -151,17 +157,14 @@ func (s *system) describeStart() (state, changes map[string]any) {
 	return state, changes
 }
 
-func (s *system) warnings(plan *Plan) []string {
+func (plan *Plan) doubts(gamma *float64) []string {
 	var warnings []string
-	if g := s.options.Gamma; g != nil && *g < 1 && plan.GoalProbability < plan.BestGoalProbability*(1-1e-9) {
-		warnings = append(warnings, fmt.Sprintf("this plan reaches the goal with probability %.6g, where %.6g is possible: "+
+	if gamma != nil && *gamma < 1 && plan.GoalProbability < plan.BestGoalProbability*(1-1e-9) {
+		warnings = append(warnings, fmt.Sprintf("this plan reaches the goal with probability %.10g, where %.10g is possible: "+
 			"discounting rewards delay, so plan without gamma to get there", plan.GoalProbability, plan.BestGoalProbability))
 	}
 	if !plan.Exact {
-		warnings = append(warnings, "the value is not proven to 1e-6: the model mixes too slowly, or its rewards cancel too closely, for floating point")
-	}
-	if s.file != nil && s.file.HasAttacker() {
-		warnings = append(warnings, "the plan assumes that the model's attacker does nothing")
+		warnings = append(warnings, "the plan is not proven to be the best: some plans take too many steps, or have too small a chance, for floating point")
 	}
 	return warnings
 }

@@ -48,6 +48,7 @@ type Simulation struct {
 	// GoalReachable is false if planning has shown that no policy has any chance.
 	GoalReachable bool         `json:"goal_reachable"`
 	Policies      []PolicyRuns `json:"policies"`
+	Warnings      []string     `json:"warnings,omitempty"`
 }
 
 // PolicyRuns summarises the runs of one policy. A run that fails counts with what it spent.
@@ -95,6 +96,7 @@ func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulat
 	}
 	result.MaxSteps, result.Alerts = cmp.Or(options.MaxSteps, result.MaxSteps), s.alerts
 	result.State, result.Changes = s.describeStart()
+	result.Warnings = s.warnings()
 	for i, c := range contenders {
 		runs, err := sim.Run(ctx, s.mdp, c.newPolicy, sim.Options{
 			Runs: result.Runs, MaxSteps: result.MaxSteps, Seed: options.Seed, Workers: options.Workers,

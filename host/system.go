@@ -1,8 +1,15 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/evaluators/vi"
@@ -26,8 +33,38 @@ type AlertCounts struct {
 	Read int `json:"read"`
 	// Matched counts the alerts that some rule of the model matched.
 	Matched int `json:"matched"`
+	// Skipped is for a caller that knows of events that could not be read, as the command does.
+	Skipped int `json:"skipped,omitempty"`
 	// Unmatched counts the others by signature, for the first 100 signatures.
 	Unmatched map[string]int `json:"unmatched,omitempty"`
+}
+
+// warnings keeps a plan that ignores an attack from passing for the whole response.
+func (c *AlertCounts) warnings() (warnings []string) {
+	const shown = 3
+	signatures := slices.SortedFunc(maps.Keys(c.Unmatched), func(a, b string) int {
+		return cmp.Or(c.Unmatched[b]-c.Unmatched[a], strings.Compare(a, b))
+	})
+	rest := c.Read - c.Matched
+	for _, signature := range signatures[:min(len(signatures), shown)] {
+		warnings = append(warnings, fmt.Sprintf(`no rule of the model matches "%.200s" (%s)`, signature, english.Plural(c.Unmatched[signature], "alert", "")))
+		rest -= c.Unmatched[signature]
+	}
+	if rest > 0 {
+		warnings = append(warnings, "no rule matches "+english.Plural(rest, "other alert", ""))
+	}
+	return warnings
+}
+
+// warnings lists what is doubtful about the model or its start.
+func (s *system) warnings() (warnings []string) {
+	if s.file != nil {
+		warnings = s.file.Warnings(len(s.options.Weights) > 0)
+	}
+	if s.alerts != nil {
+		warnings = append(warnings, s.alerts.warnings()...)
+	}
+	return warnings
 }
 
 func (m *Model) system(ctx context.Context, options Options) (*system, error) {
@@ -69,7 +106,7 @@ func (s *system) applyAlerts(ctx context.Context) error {
 	monitor := s.file.NewMonitor()
 	for alert := range s.options.Alerts {
 		matched, err := monitor.Apply(&alert, s.start)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if counts.Read++; matched {

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )

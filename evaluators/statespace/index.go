@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 

@@ -17,24 +17,45 @@ const (
 	cancelling = 1e-12
 )
 
-// certify sets upper, or leaves it nil if no proof can be found in floating point.
+// certify sets upper, or leaves it nil if no proof can be found in floating point. It changes nothing else.
 func (s *stage) certify(ctx context.Context) error {
-	if s.inflate(ctx) && s.upper[0]-s.v[0] <= max(goodEnough*math.Abs(s.v[0]), absoluteAccuracy/10) {
+	const firstSweeps, attempts = 48, 5
+	inflate := s.newInflation()
+	if inflate(ctx, firstSweeps); s.tight() {
 		return nil
 	}
-	r := refinement{stage: s, slack: bulk.Make[float64](len(s.v)), free: cancelling}
-	for range 6 {
-		if done, err := r.attempt(ctx); done || err != nil {
+	// Inflation suits free moves, and refinement long walks and loops whose rewards cancel.
+	r := s.newRefinement()
+	for attempt := range attempts {
+		proven, err := r.attempt(ctx)
+		if err != nil || s.tight() {
 			return err
 		}
+		if attempt == 0 {
+			inflate(ctx, min(firstSweeps+16*len(s.levels), 10_000))
+		}
+		if proven || s.tight() {
+			break
+		}
 	}
-	return nil
+	return ctx.Err()
 }
 
-// inflate guesses U, as optimistic value iteration does, and raises it wherever a choice exceeds it.
-// If every step costs something, the guess holds at once.
-func (s *stage) inflate(ctx context.Context) bool {
-	const maxSweeps = 48
+func (s *stage) tight() bool {
+	return s.ceiling(0)-s.v[0] <= max(goodEnough*math.Abs(s.v[0]), absoluteAccuracy/10)
+}
+
+// accept takes a proven bound, where it is better than the one at hand.
+func (s *stage) accept(upper []float64) {
+	for state, known := range s.upper {
+		upper[state] = min(upper[state], known)
+	}
+	s.upper = upper
+}
+
+// newInflation guesses U, as optimistic value iteration does. The function that it returns goes on raising
+// U wherever a choice exceeds it, until none does. If every step costs something, the guess holds at once.
+func (s *stage) newInflation() func(ctx context.Context, sweeps int) {
 	// The guess gives a step slack in proportion to its cost, which must outweigh the rounding in v.
 	gain, loss := s.extremes()
 	guess := 2e-9
@@ -53,13 +74,15 @@ func (s *stage) inflate(ctx context.Context) bool {
 		}
 		return upper[state], 0
 	})
-	for i := 0; i < maxSweeps && ctx.Err() == nil; i++ {
-		if sweep(i) == 0 {
-			s.upper = upper
-			return true
+	over := false
+	return func(ctx context.Context, sweeps int) {
+		for i := 0; i < sweeps && !over && ctx.Err() == nil; i++ {
+			if over = sweep(i) == 0; over {
+				s.accept(upper)
+			}
+			over = over || upper[0]-s.v[0] > max(relativeAccuracy*math.Abs(s.v[0]), absoluteAccuracy)
 		}
 	}
-	return false
 }
 
 // cover returns upper[state] if that is at least the value of each choice, and else a little more

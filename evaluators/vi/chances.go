@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
 
@@ -77,5 +76,6 @@ func (c *chances) keeps(state uint32, candidate choice) bool {
 
 // attained reports whether p is proven to be the highest chance from a state.
 func (c *chances) attained(state uint32, p float64) bool {
-	return c.prospect(state) != risky || c.success.ceiling(state) <= p*(1+relativeAccuracy)
+	const underflowing = 1e-290 // below it, different chances can look tied
+	return c.prospect(state) != risky || p > underflowing && c.success.ceiling(state) <= p*(1+relativeAccuracy)
 }

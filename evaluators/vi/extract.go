@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )

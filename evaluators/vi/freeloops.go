@@ -48,6 +48,33 @@ func (r *refinement) freeLoops(ctx context.Context) (*freeLoops, error) {
 	return loops, nil
 }
 
+// checkGains solves the loops on their own, with a free way out of each state. Beside a large value, a
+// small gain can pass for rounding.
+func (r *refinement) checkGains(ctx context.Context, loops *freeLoops) error {
+	if !slices.Contains(loops.rewards, true) {
+		return nil
+	}
+	b, out := r.newBuilder(), uint32(len(r.v))
+	b.levels, b.moves = nil, append(slices.Clone(r.moves), move{weights: []float64{1}, action: math.MaxInt32})
+	b.graph.Extend(len(r.v) + 1)
+	for s, g := range loops.group {
+		if !loops.rewards[g] {
+			continue
+		}
+		kinds, next := []uint32{uint32(len(r.moves))}, []uint32{out}
+		for c := range r.choices(uint32(s)) {
+			if loops.holds(uint32(s), c) {
+				kinds, next = append(kinds, c.kind), append(next, c.next...)
+			}
+		}
+		if err := b.setRow(ctx, uint32(s), kinds, next); err != nil {
+			return err
+		}
+	}
+	_, err := b.finish().solve(ctx, make([]float64, len(r.v)+1))
+	return err
+}
+
 func (f *freeLoops) holds(s uint32, c choice) bool {
 	return slices.Contains(f.actions[f.first[s]:f.first[s+1]], c.action)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/evaluators/internal/markov"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -39,18 +38,22 @@ type Plan struct {
 // Plan breaks the ties that matter from start, and evaluates the result.
 func (s *Solution) Plan(ctx context.Context, start uint32) (*Plan, error) {
 	var plan *Plan
-	var err error
 	// Over very many steps, choices that each seem tied can add up to a loss.
 	for _, tolerance := range []float64{tie, tie / 1000, 0} {
-		plan, err = s.planWithin(ctx, start, tolerance)
-		if err != nil && !errors.Is(err, errEndless) {
-			return nil, err
+		tried, err := s.planWithin(ctx, start, tolerance)
+		if errors.Is(err, errEndless) {
+			continue
+		} else if err != nil {
+			return nil, s.explain(err)
 		}
-		if best := s.Value(start); err == nil && plan.Value >= best-max(goodEnough/10*math.Abs(best), absoluteAccuracy/10) {
+		if plan == nil || !(tried.Value <= plan.Value) {
+			plan = tried
+		}
+		if best := s.Value(start); plan.Value >= best-max(goodEnough/10*math.Abs(best), absoluteAccuracy/10) {
 			break
 		}
 	}
-	if errors.Is(err, errEndless) || math.IsNaN(plan.Value) || math.Abs(plan.Value) >= -abyss {
+	if plan == nil || !(math.Abs(plan.Value) < -abyss) {
 		return nil, errors.New("the plan takes too many steps, or its reward is too large, for floating point")
 	}
 	s.mutex.Lock()
@@ -119,64 +122,82 @@ func (s *Solution) shortest(ctx context.Context, tied *problem, tolerance float6
 // measure fills in the expectations of a plan, whose course has one choice a state, and returns the
 // value of each state.
 func (s *Solution) measure(ctx context.Context, course *problem, plan *Plan) ([]float64, error) {
-	const value, goal, steps, firstMetric = 0, 1, 2, 3
-	metrics := mdp.MetricNames(s.space.Actions)
-	x, b := make([][]float64, firstMetric+len(metrics)), make([][]float64, firstMetric+len(metrics))
-	for k := range b {
-		x[k], b[k] = make([]float64, len(plan.States)), make([]float64, len(plan.States))
-	}
-	perUse := make([][]float64, len(s.space.Actions))
+	n := len(plan.States)
+	values, rewards, steps := make([]float64, n), make([]float64, n), make([]float64, n)
 	counting := course.with(movesFor(s.space.Kinds, 1, stepCost), false)
 	for i, state := range plan.States {
-		x[value][i] = s.Value(state)
-		if s.space.Goal[state] {
-			b[goal][i] = 1
+		if kinds, _ := course.graph.Row(uint32(i)); len(kinds) > 0 {
+			values[i], rewards[i] = s.Value(state), course.moves[kinds[0]].reward
 		}
 		for c := range counting.choices(uint32(i)) {
-			b[value][i], b[steps][i] = course.moves[c.kind].reward, -c.reward
-			if perUse[c.action] == nil {
-				for _, name := range metrics {
-					perUse[c.action] = append(perUse[c.action], s.space.Actions[c.action].Metrics[name])
-				}
-			}
-			for k, amount := range perUse[c.action] {
-				b[firstMetric+k][i] = amount * b[steps][i]
-			}
+			steps[i] = -c.reward
 		}
 	}
 	var chain markov.Chain
-	first := value
+	x, b := [][]float64{values}, [][]float64{rewards}
 	if s.options.Discounted {
-		first = goal
-		for i := range plan.States {
-			if kinds, _ := course.graph.Row(uint32(i)); len(kinds) > 0 {
-				b[value][i] = course.moves[kinds[0]].reward
-			}
-		}
 		course.loadChain(&chain)
-		if err := chain.Solve(ctx, x[:first], b[:first]); err != nil {
+		if err := chain.Solve(ctx, x, b); err != nil {
 			return nil, err
 		}
+		x, b = nil, nil
 	}
 	counting.loadChain(&chain)
 	if plan.Ends = len(chain.Traps()) == 0; !plan.Ends && !s.options.Discounted {
 		return nil, errEndless
 	}
-	if err := chain.Solve(ctx, x[first:], b[first:]); err != nil {
-		return nil, err
+	// Totals are solved a few at a time, which shares the work on the chain and bounds the memory.
+	const together = 4
+	totals := s.totals(plan, steps)
+	for batch := range slices.Chunk(totals, together) {
+		for _, t := range batch {
+			amounts := make([]float64, n)
+			for i := range amounts {
+				amounts[i] = t.amount(i)
+			}
+			x, b = append(x, make([]float64, n)), append(b, amounts)
+		}
+		if err := chain.Solve(ctx, x, b); err != nil {
+			return nil, err
+		}
+		for k, t := range batch {
+			t.set(x[len(x)-len(batch)+k][0])
+		}
+		x, b = nil, nil
 	}
-	plan.Value, plan.GoalProbability = x[value][0], min(1, max(0, x[goal][0]))
+	return values, nil
+}
+
+// total is something that a plan adds up, by the position of a state in it.
+type total struct {
+	amount func(i int) float64
+	set    func(sum float64)
+}
+
+// totals lists those that a plan has. steps holds how often it expects to act in each state before leaving it.
+func (s *Solution) totals(plan *Plan, steps []float64) []total {
+	var totals []total
+	if plan.GoalProbability = 1; !plan.Ends || !s.endsOnlyInGoal(plan) {
+		totals = append(totals, total{func(i int) float64 {
+			if s.space.Goal[plan.States[i]] {
+				return 1
+			}
+			return 0
+		}, func(sum float64) { plan.GoalProbability = min(1, max(0, sum)) }})
+	}
 	if !plan.Ends {
-		return x[value], nil
+		return totals
 	}
-	if s.endsOnlyInGoal(plan) {
-		plan.GoalProbability = 1
+	plan.Totals = map[string]float64{}
+	totals = append(totals, total{func(i int) float64 { return steps[i] }, func(sum float64) { plan.Steps = sum }})
+	for _, name := range mdp.MetricNames(s.space.Actions) {
+		perUse := make([]float64, 1, 1+len(s.space.Actions)) // the first is for no action
+		for _, action := range s.space.Actions {
+			perUse = append(perUse, action.Metrics[name])
+		}
+		totals = append(totals, total{func(i int) float64 { return steps[i] * perUse[plan.Actions[i]+1] }, func(sum float64) { plan.Totals[name] = sum }})
 	}
-	plan.Steps, plan.Totals = x[steps][0], make(map[string]float64, len(metrics))
-	for k, name := range metrics {
-		plan.Totals[name] = x[firstMetric+k][0]
-	}
-	return x[value], nil
+	return totals
 }
 
 func (s *Solution) endsOnlyInGoal(plan *Plan) bool {

@@ -4,20 +4,32 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 )
 
-// refinement finds the excess of U over v as the solution of a second problem, whose rewards are the advantages in
-// the first plus a little slack. It is the error in v, so it also gives v twice the precision.
+// refinement finds the excess of U over v as the solution of a second problem, whose rewards are the
+// advantages in the first plus a little slack. The slack adds up along the longest policy that ties, so the
+// excess is a bound, and not a correction to v.
 type refinement struct {
-	*stage
-	slack []float64 // by state, beyond rounding: room for the second solution's own error
-	free  float64   // the relative loss up to which a choice can be part of a free loop
+	*stage // a copy, since levelling changes its values
+	accept func(upper []float64)
+	slack  []float64 // by state, beyond rounding: room for the second solution's own error
+	free   float64   // the relative loss up to which a choice can be part of a free loop
 }
 
-// attempt reports whether the stage now has a certificate that is worth keeping.
+func (s *stage) newRefinement() *refinement {
+	return &refinement{s.newStage(slices.Clone(s.v), s.policy), s.accept, bulk.Make[float64](len(s.v)), cancelling}
+}
+
+// attempt reports whether it has found a certificate.
 func (r *refinement) attempt(ctx context.Context) (bool, error) {
 	loops, err := r.freeLoops(ctx)
 	if err != nil {
+		return false, err
+	}
+	if err := r.checkGains(ctx, loops); err != nil {
 		return false, err
 	}
 	loops.level(r.v, true)
@@ -26,7 +38,7 @@ func (r *refinement) attempt(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	excess := make([]float64, len(r.v))
-	policy, err := residual.solve(ctx, excess)
+	_, err = residual.solve(ctx, excess)
 	if gain := new(gainError); errors.As(err, &gain) || errors.Is(err, errEndless) {
 		// The slack made a gain of a loop that is nearly free.
 		r.free = min(r.free*100, 1e-8)
@@ -35,20 +47,16 @@ func (r *refinement) attempt(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	loops.level(excess, false)
-	proven := r.verify(loops, excess)
-	if proven {
-		r.upper = make([]float64, len(excess))
+	if !r.verify(loops, excess) {
+		return false, nil
 	}
 	for s, e := range excess {
-		if proven && (e != 0 || r.v[s] != 0) {
-			r.upper[s] = math.Nextafter(r.v[s]+e, math.Inf(1))
-		}
-		// Where v was not as good as it looked, take the better value.
-		if math.Abs(e) > 1e-12*(math.Abs(r.v[s])+r.cancellable+r.tiny()) {
-			r.v[s], r.policy = r.v[s]+e, policy
+		if e != 0 || r.v[s] != 0 {
+			excess[s] = math.Nextafter(r.v[s]+e, math.Inf(1))
 		}
 	}
-	return proven, nil
+	r.accept(excess)
+	return true, nil
 }
 
 // tiny is a value that is negligible beside the start's.

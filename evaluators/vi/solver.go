@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
 	"github.com/riposte-irs/riposte/evaluators/internal/markov"
 	"github.com/riposte-irs/riposte/evaluators/internal/scc"
 )

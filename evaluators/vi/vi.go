@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
-
+	"github.com/riposte-irs/riposte/evaluators/internal/markov"
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 )
@@ -61,17 +61,25 @@ func Solve(ctx context.Context, space *statespace.Space, options Options) (*Solu
 	if err == nil {
 		s.reward, err = p.solveStage(ctx, bulk.Make[float64](space.Graph.Len()))
 	}
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+// explain turns an internal error into one that the package documents.
+func (s *Solution) explain(err error) error {
 	if gain := new(gainError); errors.As(err, &gain) {
 		loop := new(LoopError)
 		for _, action := range gain.actions {
-			loop.Actions = append(loop.Actions, space.Actions[action].Name)
+			loop.Actions = append(loop.Actions, s.space.Actions[action].Name)
 		}
-		return nil, loop
+		return loop
 	}
-	if err != nil {
-		return nil, err
+	if errors.Is(err, markov.ErrMemory) {
+		return &statespace.LimitError{States: s.space.States.Len()}
 	}
-	return s, nil
+	return err
 }
 
 // rewardProblem holds the choices that the criterion allows.
@@ -127,7 +135,7 @@ func (s *Solution) findChances(ctx context.Context) (*chances, error) {
 func (s *Solution) BestChance(ctx context.Context, state uint32) (p float64, reachable bool, err error) {
 	chances, err := s.findChances(ctx)
 	if err != nil {
-		return 0, false, err
+		return 0, false, s.explain(err)
 	}
 	return chances.of(state), chances.prospect(state) != hopeless, nil
 }

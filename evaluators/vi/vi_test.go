@@ -262,6 +262,48 @@ func TestBeyondFloatingPointIsNeverWronglyExact(t *testing.T) {
 	}
 }
 
+// grid has a free move in each direction from most cells, with dead ends all over it. Many plans tie, and
+// some of those take longer than floating point can count.
+func grid(n, deadEvery int) *mdptest.Table {
+	cell := func(x, y int) int { return min(max(x, 0), n)*(n+1) + min(max(y, 0), n) }
+	m := &mdptest.Table{Choices: make([][]choice, cell(n, n)+1), Goals: map[int]bool{cell(n, n): true}}
+	for s := range m.Choices {
+		x, y := s/(n+1), s%(n+1)
+		for _, d := range [][4]int{{1, 0, 0, -1}, {0, 1, -1, 0}, {-1, 0, 0, 1}, {0, -1, 1, 0}} {
+			if s == 0 || (x*7+y*13)%deadEvery != 0 {
+				m.Choices[s] = append(m.Choices[s], choice{
+					Reward: -float64(max(0, 1-(x*31+y*17)%5)), Edges: []edge{{To: cell(x+d[0], y+d[1]), P: 0.8}, {To: cell(x+d[2], y+d[3]), P: 0.2}},
+				})
+			}
+		}
+	}
+	return m
+}
+
+func TestDeepModelsWithFreeMovesAreExact(t *testing.T) {
+	for _, deadEvery := range []int{23, 29} {
+		if _, got, err := plan(t.Context(), grid(120, deadEvery), vi.Options{}); err != nil || !got.Exact || got.Steps > 1e5 {
+			t.Errorf("value %v in [%v, %v] with %v steps, %v", got.Value, got.Low, got.High, got.Steps, err)
+		}
+	}
+}
+
+func TestAChanceThatUnderflowsIsNotExact(t *testing.T) {
+	if _, got, err := plan(t.Context(), retries(1100, false), vi.Options{}); err != nil || got.Exact {
+		t.Error(got.Exact, err)
+	}
+}
+
+func TestASmallGainBesideALargeValue(t *testing.T) {
+	exit := choice{Reward: -1e8, Edges: []edge{{To: 2, P: 1}}}
+	m := &mdptest.Table{Goals: map[int]bool{2: true}, Choices: [][]choice{
+		{exit, {Reward: 2e-6, Edges: []edge{{To: 1, P: 1}}}}, {exit, {Reward: -1e-6, Edges: []edge{{To: 0, P: 1}}}}, nil,
+	}}
+	if _, _, err := plan(t.Context(), m, vi.Options{}); !errors.As(err, new(*vi.LoopError)) {
+		t.Fatalf("got %v", err)
+	}
+}
+
 func TestGainingLoopNamesItsActions(t *testing.T) {
 	m := &mdptest.Table{Goals: map[int]bool{2: true}, Choices: [][]choice{
 		{{Reward: -1, Edges: []edge{{To: 2, P: 1}}}, {Reward: -1, Edges: []edge{{To: 1, P: 1}}}},

@@ -44,7 +44,7 @@ func TestFieldsAreNormalised(t *testing.T) {
 	found, _, err := readAll(`{"timestamp":"2026-01-01T20:00:00.250000-0500","event_type":"alert","host":"edge",` +
 		`"src_ip":"2001:0DB8:0000:0000:0000:0000:0000:0001","src_port":4444,"dest_ip":"::ffff:10.0.0.7","dest_port":"21","proto":"TCP",` +
 		`"alert":{"signature_id":4294967295,"signature":"GNU\/Linux \u00e9","category":"Misc","severity":1}}
-{"event_type":"alert","timestamp":null,"src_ip":null,"src_port":null,"proto":"ICMP","flow":null,"alert":{"signature":null,"severity":255}}`)
+{"event_type":"alert","timestamp":"2009-11-24T21:27:09.534255","src_ip":null,"src_port":null,"proto":"ICMP","flow":null,"alert":{"signature":null,"severity":255}}`)
 	got, _ := json.Marshal(found)
 	want := `[{"time":"2026-01-02T01:00:00.25Z","format":"suricata-eve","id":4294967295,"signature":"GNU/Linux é","category":"Misc","severity":4,` +
 		`"proto":"TCP","src_ip":"2001:db8::1","src_port":4444,"dest_ip":"10.0.0.7","dest_port":21,"host":"edge","attacker":"2001:db8::1","target":"10.0.0.7"},` +
@@ -130,7 +130,7 @@ func TestBadLinesAreReportedAndTheRestRead(t *testing.T) {
 		`{"event_type":"alert"}`:                `without an "alert"`,
 		`{"event_type":"alert","src_ip":"me","alert":{}}`:           `src_ip is "me"`,
 		`{"event_type":"alert","dest_port":70000,"alert":{}}`:       "dest_port",
-		`{"event_type":"alert","timestamp":"2026-01-01T10:00:00"}`:  "with a zone",
+		`{"event_type":"alert","timestamp":"yesterday at ten"}`:     "a time like",
 		`{"a":` + strings.Repeat("[", 5_000_000):                    "lists and objects",
 		`{"a":"` + strings.Repeat("x", alerts.MaxEventBytes) + `"}`: "longer than",
 	} {
@@ -142,10 +142,14 @@ func TestBadLinesAreReportedAndTheRestRead(t *testing.T) {
 }
 
 func TestAnUnreadableLogIsNotAQuietOne(t *testing.T) {
-	for log, fails := range map[string]bool{"": false, `{"event_type":"flow"}`: false, "11/03/2026 [**] Scan [**]\n": true, "\x1f\x8b\x08": true} {
+	for log, fails := range map[string]bool{"": false, "{\"event_type\":\"dns\"}\n{\"event_type\":\"alert\",": true, "{\"event_type\":\"dns\"}\n{\"even": false, `{"event_type":"flow"}`: false, "11/03/2026 [**] Scan [**]\n": true, "\x1f\x8b\x08": true} {
 		if _, _, err := readAll(log); errors.As(err, new(*alerts.LineError)) != fails {
 			t.Errorf("%q: %v", log, err)
 		}
+	}
+	twice := alerts.NewReader(strings.NewReader(sample(t)), alerts.Options{})
+	if first, second := slices.Collect(twice.All()), slices.Collect(twice.All()); len(first) != 4 || len(second) != 0 || twice.Err() == nil {
+		t.Error("reading a log twice passes for a quiet log")
 	}
 	broken := errors.New("disk")
 	reader := alerts.NewReader(iotest.ErrReader(broken), alerts.Options{})

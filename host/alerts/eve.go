@@ -143,6 +143,9 @@ func (e *eveEvent) time(value gjson.Result) time.Time {
 			return t.UTC()
 		}
 	}
-	e.refuse("timestamp", value, "a time with a zone, like 2024-05-30T20:07:13.208777+0200")
+	// Without a zone, as Suricata 2 wrote it, the time is not known. That is no reason to lose the alert.
+	if _, err := time.Parse("2006-01-02T15:04:05", value.Str); err != nil {
+		e.refuse("timestamp", value, "a time like 2024-05-30T20:07:13.208777+0200")
+	}
 	return time.Time{}
 }

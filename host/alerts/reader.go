@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 
 	decoding "github.com/riposte-irs/riposte/host/internal/text"
 )
@@ -39,14 +40,16 @@ func (e *LineError) Unwrap() error { return e.Err }
 
 // Reader reads the alerts of one log, in memory that does not grow with it.
 type Reader struct {
-	options Options
-	input   *bufio.Reader
-	line    int
-	event   []byte
-	events  int
-	skipped int
-	first   *LineError
-	err     error
+	options   Options
+	input     *bufio.Reader
+	line      int
+	event     []byte
+	events    int
+	alerts    int
+	skipped   int
+	lostAlert *LineError // the first skipped event that looks like an alert
+	first     *LineError
+	err       error
 }
 
 // NewReader returns a reader for a log with one event to a line, or indented as jq writes it.
@@ -54,9 +57,12 @@ func NewReader(log io.Reader, options Options) *Reader {
 	return &Reader{options: options, input: bufio.NewReaderSize(decoding.Decode(log), 256<<10)}
 }
 
-// All yields the alerts in order. Check Err afterwards.
+// All yields the alerts in order, once. Check Err afterwards.
 func (r *Reader) All() iter.Seq[Alert] {
 	return func(yield func(Alert) bool) {
+		if r.line > 0 {
+			r.err = errors.New("a log can be read only once; collect its alerts to use them again")
+		}
 		for r.err == nil {
 			text, line, err := r.nextEvent()
 			if line == 1 && bytes.HasPrefix(text, []byte(gzipMagic)) {
@@ -69,8 +75,15 @@ func (r *Reader) All() iter.Seq[Alert] {
 			for _, event := range unlist(string(text)) {
 				alert, isAlert, err := parseEVE(event, r.options.Home)
 				if err != nil {
-					r.skip(&LineError{r.options.Name, line, err})
-				} else if r.events++; isAlert && !yield(alert) {
+					if r.skip(&LineError{r.options.Name, line, err}); r.lostAlert == nil && strings.Contains(event, `"alert"`) {
+						r.lostAlert = &LineError{r.options.Name, line, fmt.Errorf("%w; no alert in the log can be read", err)}
+					}
+					continue
+				}
+				if r.events++; !isAlert {
+					continue
+				}
+				if r.alerts++; !yield(alert) {
 					return
 				}
 			}
@@ -106,14 +119,16 @@ func (r *Reader) skip(err *LineError) {
 // Skipped is the number of events so far that could not be read.
 func (r *Reader) Skipped() int { return r.skipped }
 
-// Err returns what stopped the reading early. A log in which nothing at all can be read is an error too,
-// a *LineError, since it would otherwise pass for a quiet one.
+// Err returns what stopped the reading early. A log in which no event, or none of its alerts, can be read is
+// an error too, a *LineError, since it would otherwise pass for a quiet one.
 func (r *Reader) Err() error {
 	switch {
 	case r.err != nil && !errors.Is(r.err, io.EOF):
 		return r.err
 	case r.events == 0 && r.first != nil:
 		return &LineError{r.first.Name, r.first.Line, fmt.Errorf("%w; nothing in the log reads as Suricata EVE, which has one JSON event to a line", r.first.Err)}
+	case r.alerts == 0 && r.lostAlert != nil:
+		return r.lostAlert
 	default:
 		return nil
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -82,6 +83,7 @@ func (o *Monitor) Apply(alert *alerts.Alert, state State) (bool, error) {
 		}
 		matched = true
 		if err := o.model.assign(&o.runner, r.set, state, o.record); err != nil {
+			err[0].Message += fmt.Sprintf(", for the alert %.100q", alert.Signature)
 			return false, err
 		}
 	}

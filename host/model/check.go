@@ -71,14 +71,11 @@ func (c *checker) starts() (starts []State, labels []string, all bool) {
 		state, _ := c.Start(name) // loading has checked its constants
 		add(state, "scenario "+name)
 	}
-	var events [][]assignment
-	for _, r := range c.alertRules {
-		events = append(events, r.set)
-	}
+	events := slices.Clone(c.alertRules)
 	if c.attacker != nil {
 		for _, a := range c.attacker.actions {
 			for _, o := range a.outcomes {
-				events = append(events, o.set)
+				events = append(events, alertRule{a.when, o.set})
 			}
 		}
 	}
@@ -86,15 +83,33 @@ func (c *checker) starts() (starts []State, labels []string, all bool) {
 	for severity := 1; severity <= 4; severity++ {
 		record := rules.Records{"alert": alertRecord(&alerts.Alert{Severity: severity}, alerts.Fields(), map[string]any{})}
 		for i := 0; i < len(starts) && len(starts) < checkStarts; i++ {
-			for _, set := range events {
-				// The event is made up, so a rule that fails on it proves nothing.
-				if state := slices.Clone(starts[i]); len(starts) < checkStarts && c.assign(&runner, set, state, record) == nil {
+			for _, event := range events {
+				state := slices.Clone(starts[i])
+				failure := c.assign(&runner, event.set, state, record)
+				if failure == nil && len(starts) < checkStarts {
 					add(state, "")
+				} else if failure != nil && canOccur(&runner, event, starts[i], record) {
+					c.record(failure, "")
 				}
 			}
 		}
 	}
 	return starts, labels, len(starts) < checkStarts
+}
+
+// canOccur reports whether a real alert could set what the made-up one, which has only a severity, has set.
+func canOccur(runner *rules.Runner, event alertRule, state State, record rules.Records) bool {
+	madeUp := func(r rule) bool {
+		return slices.ContainsFunc(r.Fields("alert"), func(field string) bool { return field != "severity" })
+	}
+	if slices.ContainsFunc(event.set, func(a assignment) bool { return madeUp(a.value) }) {
+		return false
+	}
+	if madeUp(event.when) {
+		return event.when.Uses&rules.UseState == 0 && !slices.Contains(event.when.Fields("alert"), "severity")
+	}
+	holds, err := runner.Run(event.when.Rule, state, record)
+	return err == nil && holds == true
 }
 
 // try explores from one start. After a mistake it sets that action aside and goes on to find the next.
@@ -148,7 +163,7 @@ func (c *checker) judge(ctx context.Context, space *statespace.Space, label stri
 		// With an action set aside, states are missing.
 		c.ran = slices.Repeat([]bool{true}, len(c.ran))
 	} else if label != "" && !slices.Contains(space.Goal, true) {
-		c.warn(c.goal.at.Finding(-1, "unreachable-goal", "no plan can reach the goal from "+label, "check that some action sets each thing that the goal asks for"))
+		c.warn(c.goal.at.Finding(-1, "unreachable-goal", "no plan can reach the goal from "+label, "check that some action sets each thing that the goal asks for, and compare reals with < and not =="))
 	}
 	if !slices.ContainsFunc(space.Kinds, func(k statespace.Kind) bool { return k.Reward > 0 }) {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/internal/rules"
 	"github.com/riposte-irs/riposte/host/internal/text"
 	"github.com/riposte-irs/riposte/host/internal/yamldoc"
@@ -81,7 +82,33 @@ func (l *loader) loadSide(written []writtenAction, reward yamldoc.Node) side {
 		}
 		s.actions = append(s.actions, a)
 	}
+	if s.reward.Rule != nil {
+		l.findMisspeltMetrics(written, s.reward.Fields("action"))
+	}
 	return s
+}
+
+// findMisspeltMetrics matters because a metric that is left out is 0, which makes its action look free.
+func (l *loader) findMisspeltMetrics(written []writtenAction, rewarded []string) {
+	uses := map[string]int{}
+	for _, w := range written {
+		for _, metric := range w.metrics {
+			uses[metric.Name]++
+		}
+	}
+	for _, w := range written {
+		for _, metric := range w.metrics {
+			if uses[metric.Name] > 1 || slices.Contains(rewarded, metric.Name) {
+				continue
+			}
+			meant := diag.Closest(metric.Name, rewarded)
+			if meant != "" && !slices.ContainsFunc(w.metrics, func(e yamldoc.Entry) bool { return e.Name == meant }) {
+				doubt := metric.Key.Finding(-1, "unused-metric", fmt.Sprintf("only %s has the metric %s, and the reward does not read it", w.Name, metric.Name), diag.Suggest(metric.Name, rewarded))
+				doubt.Severity = diag.Warning
+				l.document.Add(doubt)
+			}
+		}
+	}
 }
 
 func (l *loader) outcomes(w writtenAction) []outcome {
@@ -104,7 +131,7 @@ func (l *loader) outcomes(w writtenAction) []outcome {
 		o.name, _ = fields.Get("name").Name()
 		p, constant := l.constant(o.p, &rules.Attribute{Name: "the probability", Type: rules.Real})
 		if err := checkProbability(p); constant && err != nil {
-			o.p.at.Fail("probability", err.Error(), "write 70% as 0.7")
+			o.p.at.Fail("probability", err.Error(), map[bool]string{true: "write 70% as 0.7"}[p >= 2])
 			constant = false
 		}
 		sum, known, outcomes = sum+p, known && constant, append(outcomes, o)

@@ -42,10 +42,11 @@ func check(t *testing.T, source string) []string {
 	t.Helper()
 	m, findings := model.Load("m.yaml", []byte(source), nil)
 	if m != nil {
-		var err error
-		if findings, _, err = m.Check(t.Context()); err != nil {
+		running, _, err := m.Check(t.Context())
+		if err != nil {
 			t.Fatal(err)
 		}
+		findings = append(findings, running...)
 	}
 	var lines []string
 	for _, d := range findings {
@@ -107,6 +108,13 @@ func TestEachMistakeIsFoundAtItsPlace(t *testing.T) {
 		{"  up: true", "  up:\u00a0true", "4:6 syntax", "no-break"},
 		{"  up: true", "\tup: true", "5:1 syntax", "tabs"},
 		{"params:", "```yaml\nparams:", "1:1 syntax", "Markdown"},
+		{"    when: high", "    metrics: {tme: 9}\n    when: high", "14:15 unused-metric", `"time"`},
+		{"level >= limit", "level >= params.limit", "8:18 unknown-name", "leave out"},
+		{"{disk: clean}", "{disk:clean}", "16:24 syntax", "space after"},
+		{"{p: 0.5}", "{p: 50%}", "17:15 syntax", "0.7"},
+		{`disk == "clean"`, `disk matches "\bclean"`, "9:20 syntax", "backquotes"},
+		{"actions:", "alerts: [{when: alert.id == 1, set: {level: level + 1}}]\nactions:", "11:45 evaluation", "after some alerts"},
+		{"actions:", "alerts: [{when: alert.severity > 1, set: {level: alert.severity}}]\nactions:", "11:50 evaluation", "would be 4"},
 		{sound, "# nothing\n", "1:1 missing-key", "empty"},
 		{sound, "[a, b]", "1:1 type", "mapping"},
 	} {

@@ -3,6 +3,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/riposte-irs/riposte/host/internal/diag"
@@ -30,6 +31,7 @@ type Model struct {
 	scenarios  []scenario
 	alertRules []alertRule
 	policies   []policy
+	doubts     diag.List
 }
 
 // State holds the value of each attribute, in the order of the file.
@@ -101,6 +103,7 @@ func Load(name string, source []byte, params map[string]any) (*Model, diag.List)
 	if findings.HasErrors() {
 		return nil, findings
 	}
+	l.doubts = findings
 	return l.Model, findings
 }
 
@@ -126,8 +129,19 @@ func (m *Model) Metrics() []string { return slices.Clone(m.metrics) }
 // Weights lists the names of the weights.
 func (m *Model) Weights() []string { return sortedKeys(m.weights) }
 
-// HasAttacker reports whether the model describes an attacker, which planning leaves out.
-func (m *Model) HasAttacker() bool { return m.attacker != nil }
+// Warnings lists what to know before relying on a plan, with or without weights other than the file's.
+func (m *Model) Warnings(reweighted bool) (warnings []string) {
+	for _, d := range m.doubts {
+		warnings = append(warnings, fmt.Sprintf("%s:%d:%d: %s; %s", d.File, d.Line, d.Column, d.Message, d.Suggestion))
+	}
+	if reweighted && m.reward.Uses&rules.UseWeights == 0 {
+		warnings = append(warnings, "the reward does not read weights, so they change nothing")
+	}
+	if m.attacker != nil {
+		warnings = append(warnings, "the model's attacker is assumed to do nothing")
+	}
+	return warnings
+}
 
 // HasAlertRules reports whether alerts can move the model's state.
 func (m *Model) HasAlertRules() bool { return len(m.alertRules) > 0 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,16 +24,19 @@ func (m *Model) Start(scenarioName string) (State, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("unknown scenario %q; %s", scenarioName, diag.Suggest(scenarioName, m.Scenarios()))
 	}
-	return state, m.assign(new(rules.Runner), m.scenarios[i].set, state, nil)
+	m.assign(new(rules.Runner), m.scenarios[i].set, state, nil) // loading has checked its constants
+	return state, nil
 }
 
 // assign changes state in place. All the rules read the state as it was.
-func (m *Model) assign(runner *rules.Runner, set []assignment, state State, records rules.Records) error {
+func (m *Model) assign(runner *rules.Runner, set []assignment, state State, records rules.Records) diag.List {
 	values := make([]float64, len(set))
 	for i, a := range set {
 		var err error
 		if values[i], err = evaluate(runner, a.value, m.scope.Attributes[a.attribute], state, records); err != nil {
-			return m.failure(a.value, err, state)
+			failure := m.failure(a.value, err, state)
+			failure[0].Suggestion = "keep the value in range, as with min(count + 1, 3)"
+			return failure
 		}
 	}
 	for i, a := range set {
@@ -45,7 +49,9 @@ func (m *Model) assign(runner *rules.Runner, set []assignment, state State, reco
 func (m *Model) Set(state State, values map[string]any) error {
 	for _, name := range sortedKeys(values) {
 		i, found := m.scope.Find(name)
-		if !found {
+		if !found && slices.Contains(m.params, name) {
+			return fmt.Errorf("%s is a param, and not part of the state", name)
+		} else if !found {
 			return fmt.Errorf("unknown attribute or param %q; %s", name, diag.Suggest(name, append(m.Attributes(), m.params...)))
 		}
 		a, value := m.scope.Attributes[i], values[name]
@@ -62,11 +68,11 @@ func (m *Model) Set(state State, values map[string]any) error {
 
 // parsed reads a string as a Boolean or a finite number, if it is one.
 func parsed(value any) any {
-	word, ok := value.(string)
-	if !ok {
+	written := reflect.ValueOf(value) // a json.Number is a string too
+	if written.Kind() != reflect.String {
 		return value
 	}
-	word = strings.ToLower(strings.TrimSpace(word))
+	word := strings.ToLower(strings.TrimSpace(written.String()))
 	if word == "true" || word == "false" {
 		return word == "true"
 	}

@@ -4,12 +4,16 @@ package markov
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/scc"
 )
 
 const outside = -1
+
+// ErrMemory reports a chain that only elimination could solve, and that has no room for it.
+var ErrMemory = errors.New("too little memory to solve the chain")
 
 // Chain is a Markov chain, built a state at a time. Reset prepares it for use and keeps its memory.
 type Chain struct {
@@ -219,6 +223,9 @@ func (c *Chain) solveBlock(ctx context.Context) error {
 		}
 		if err := ctx.Err(); err != nil || solved {
 			return err
+		}
+		if turn.iterating && c.eliminator.cramped && effort >= 16 {
+			return ErrMemory
 		}
 	}
 	turn.doublings = 0

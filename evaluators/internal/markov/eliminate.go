@@ -17,8 +17,9 @@ type eliminator struct {
 	slot    []int32 // of each state in the row being updated, or outside
 	edges   []edge
 	sources []uint32
-	work    int // edges visited
-	fill    int // edges created
+	work    int  // edges visited
+	fill    int  // edges created
+	cramped bool // whether the last attempt ran out of memory
 }
 
 type node struct {
@@ -41,8 +42,8 @@ const (
 
 // solve reports false, and leaves x alone, if it would visit more than maxWork edges or outgrow spare.
 func (e *eliminator) solve(ctx context.Context, m *matrix, x, b [][]float64, maxWork int, spare int64) bool {
-	maxFill := int(min(spare-int64(len(m.exit))*bytesPerNode, math.MaxInt32)/bytesPerEdge) - len(m.next)
-	if maxFill < 0 {
+	maxFill := int(min(spare-int64(len(m.exit)*(bytesPerNode+40*len(b))), math.MaxInt32)/bytesPerEdge) - len(m.next)
+	if e.cramped = maxFill < 0; e.cramped {
 		return false
 	}
 	e.load(m, b)
@@ -55,7 +56,7 @@ func (e *eliminator) solve(ctx context.Context, m *matrix, x, b [][]float64, max
 				continue
 			}
 			e.remove(s)
-			if e.work > maxWork || e.fill > maxFill || len(e.removed)%256 == 0 && ctx.Err() != nil {
+			if e.cramped = e.fill > maxFill; e.cramped || e.work > maxWork || len(e.removed)%256 == 0 && ctx.Err() != nil {
 				return false
 			}
 		}
@@ -66,7 +67,6 @@ func (e *eliminator) solve(ctx context.Context, m *matrix, x, b [][]float64, max
 	}
 	for k, values := range x {
 		for _, s := range slices.Backward(e.removed) {
-
 			total := e.b[k][s]
 			for _, out := range e.states[s].out {
 				total += float64(out.p * values[out.to])

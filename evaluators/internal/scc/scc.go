@@ -81,9 +81,6 @@ func (f *Finder) retreat() {
 	f.waiting = f.waiting[:from]
 }
 
-// Len is the number of components.
-func (f *Finder) Len() int { return len(f.ends) }
-
 // Components yields each component after all those that it leads to. Within one, nodes are in
 // depth-first postorder. The slices are valid until the next Find.
 func (f *Finder) Components() iter.Seq[[]uint32] {

@@ -27,7 +27,7 @@ func newAlerts() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Rows are printed as they are read, so the columns have fixed widths.
 			const row = "%-19s  %-8s  %-15s  %-15s  %8v  %s\n"
-			out, count := cmd.OutOrStdout(), 0
+			out, count, unknown := cmd.OutOrStdout(), 0, false
 			encoder := json.NewEncoder(out)
 			encoder.SetEscapeHTML(false)
 			var failed error
@@ -39,6 +39,7 @@ func newAlerts() *cobra.Command {
 				if count == 1 {
 					fmt.Fprintf(out, row, "time (UTC)", "severity", "attacker", "target", "id", "signature")
 				}
+				unknown = unknown || !a.Attacker.IsValid() && a.SrcIP.IsValid()
 				when := "?"
 				if !a.Time.IsZero() {
 					when = a.Time.Format(time.DateTime)
@@ -49,6 +50,9 @@ func newAlerts() *cobra.Command {
 			})
 			if err == nil && count == 0 && !asJSON {
 				fmt.Fprintln(cmd.ErrOrStderr(), "the log holds no alerts")
+			}
+			if unknown && len(flags.home) == 0 {
+				fmt.Fprintln(out, "\nWhere the attacker is ?, both sides or neither are private addresses. Name your networks with --home.")
 			}
 			return cmp.Or(err, failed)
 		},

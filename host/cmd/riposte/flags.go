@@ -34,7 +34,7 @@ func (f *modelFlags) register(cmd *cobra.Command, gammaUsage string) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.scenario, "scenario", "", "start from the model's scenario `NAME`")
-	flags.StringSliceVar(&f.set, "set", nil, "give an attribute or a param a value, as `name=value`; repeats")
+	flags.StringSliceVar(&f.set, "set", nil, "give an attribute or a param a value, as `name=value`; repeats, or takes commas")
 	flags.StringArrayVar(&f.logs, "alerts", nil, "move the start by the alerts in a Suricata EVE `FILE`; repeats")
 	f.logFlags.register(cmd)
 	flags.StringSliceVar(&f.weights, "weights", nil, "replace the weights, as `a=1,b=2`; those not named become 0")
@@ -54,6 +54,7 @@ func (f *modelFlags) register(cmd *cobra.Command, gammaUsage string) {
 type job struct {
 	model   *host.Model
 	options host.Options
+	skipped int // events of the logs
 }
 
 // run loads the model at path, and calls work under the flags' limits and a progress display.
@@ -86,12 +87,18 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Cont
 	}
 	progress := newProgress()
 	j.options.Progress = progress.update
-	err = work(ctx, j)
-	progress.finish()
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
+	defer progress.finish()
+	// A read from a terminal or a pipe does not see the context.
+	done := make(chan error, 1)
+	go func() { done <- work(ctx, j) }()
+	select {
+	case err = <-done:
+		if j.skipped = f.skipped; err == nil || ctx.Err() == nil {
+			return j, err
+		}
+	case <-ctx.Done():
 	}
-	return j, err
+	return nil, context.Cause(ctx)
 }
 
 func (f *modelFlags) options(cmd *cobra.Command) (host.Options, error) {

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -90,26 +88,22 @@ func printStart(out io.Writer, info host.Info, changes map[string]any, alerts *h
 		fmt.Fprintf(out, "Model:  %s\n", info.Name)
 	}
 	if alerts != nil {
-		fmt.Fprintf(out, "Alerts: %s read, %s matched a rule\n", humanize.Comma(int64(alerts.Read)), humanize.Comma(int64(alerts.Matched)))
+		fmt.Fprintf(out, "Alerts: %s read, %s matched a rule", humanize.Comma(int64(alerts.Read)), humanize.Comma(int64(alerts.Matched)))
+		if alerts.Skipped > 0 {
+			fmt.Fprintf(out, "; %s could not be read", counted(alerts.Skipped, "event"))
+		}
+		fmt.Fprintln(out)
 	}
 	fmt.Fprintf(out, "Start:  %s\n\n", cmp.Or(assignments(info.Attributes, changes), "the initial state"))
 }
 
-// warnOfUnmatched keeps a plan that ignores an attack from passing for the whole response.
-func warnOfUnmatched(cmd *cobra.Command, alerts *host.AlertCounts) {
-	const shown = 3
-	if alerts == nil {
-		return
+// warnAll prints the warnings of a result, and adds to it what was printed while the logs were read.
+func warnAll(cmd *cobra.Command, j *job, warnings *[]string, alerts *host.AlertCounts) {
+	for _, warning := range *warnings {
+		warn(cmd, "%s", warning)
 	}
-	signatures := slices.SortedFunc(maps.Keys(alerts.Unmatched), func(a, b string) int {
-		return cmp.Or(alerts.Unmatched[b]-alerts.Unmatched[a], strings.Compare(a, b))
-	})
-	rest := alerts.Read - alerts.Matched
-	for _, signature := range signatures[:min(len(signatures), shown)] {
-		warn(cmd, `no rule of the model matches "%.200s" (%s)`, signature, counted(alerts.Unmatched[signature], "alert"))
-		rest -= alerts.Unmatched[signature]
-	}
-	if rest > 0 {
-		warn(cmd, "no rule matches %s", counted(rest, "other alert"))
+	if j.skipped > 0 {
+		alerts.Skipped = j.skipped
+		*warnings = append(*warnings, counted(j.skipped, "event")+" of the log could not be read")
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -14,10 +15,22 @@ import (
 // open returns a file, or standard input for "-", and the name to report it by.
 func open(cmd *cobra.Command, path string) (io.ReadCloser, string, error) {
 	if path == "-" {
-		return io.NopCloser(cmd.InOrStdin()), "stdin", nil
+		return io.NopCloser(flushing{cmd}), "stdin", nil
 	}
 	file, err := os.Open(path) //nolint:gosec // the user names the file
 	return file, path, err
+}
+
+// flushing reads standard input, and first shows what has been written, since the read may wait.
+type flushing struct{ cmd *cobra.Command }
+
+func (f flushing) Read(into []byte) (int, error) {
+	if out, ok := f.cmd.OutOrStdout().(*bufio.Writer); ok && out.Buffered() > 0 {
+		if err := out.Flush(); err != nil {
+			return 0, err
+		}
+	}
+	return f.cmd.InOrStdin().Read(into)
 }
 
 func readModel(cmd *cobra.Command, path string) (name string, source []byte, err error) {
@@ -48,7 +61,10 @@ func oneArgument(what string) cobra.PositionalArgs {
 }
 
 // logFlags says how to read an alert log.
-type logFlags struct{ home []string }
+type logFlags struct {
+	home    []string
+	skipped int // events so far that could not be read
+}
 
 func (f *logFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.home, "home", nil, "a network that you defend, as `CIDR`; repeats (default the private ranges)")
@@ -81,6 +97,7 @@ func (f *logFlags) readAlerts(cmd *cobra.Command, path string, use func(alerts.A
 	if err := reader.Err(); err != nil {
 		return err
 	}
+	f.skipped += reader.Skipped()
 	for _, err := range skipped {
 		warn(cmd, "%v; skipped", err)
 	}

@@ -75,7 +75,7 @@ func execute(ctx context.Context) int {
 		fmt.Fprintf(os.Stderr, "riposte: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return exitBadInput
 	}
-	return report(os.Stderr, err)
+	return report(ctx, os.Stderr, err)
 }
 
 func newRoot() *cobra.Command {
@@ -85,7 +85,8 @@ func newRoot() *cobra.Command {
 		Long: `Riposte reads a model of your system and the alerts of your IDS, and finds the best whole plan
 to make the system secure again.
 
-Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan can reach the goal.`,
+Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan can reach the goal,
+130 interrupted.`,
 		Example: `  riposte check examples/single-host.yaml
   riposte plan examples/single-host.yaml --alerts examples/alerts.json
   riposte simulate examples/single-host.yaml --scenario combined`,
@@ -105,7 +106,7 @@ func version() string {
 }
 
 // report explains an error and returns the exit status for it.
-func report(stderr io.Writer, err error) int {
+func report(ctx context.Context, stderr io.Writer, err error) int {
 	var findings host.Diagnostics
 	exit := &exitError{exitFailure, err}
 	switch {
@@ -115,10 +116,10 @@ func report(stderr io.Writer, err error) int {
 		fmt.Fprintln(stderr, findings.Error())
 		return exitBadInput
 	case errors.As(err, &exit):
-	case errors.Is(err, context.Canceled):
+	case ctx.Err() != nil:
 		exit = &exitError{exitInterrupted, errors.New("interrupted")}
 	case errors.Is(err, context.DeadlineExceeded):
-		exit.cause = errors.New("the time budget ran out; raise --budget, or make the model smaller")
+		exit.cause = errors.New("the time budget ran out; raise --budget")
 	case errors.As(err, new(*host.MemoryError)):
 		exit.cause = fmt.Errorf("%w (--max-memory sets the limit)", err)
 	case errors.As(err, new(*host.OptionError)), errors.As(err, new(*alerts.LineError)), errors.As(err, new(*fs.PathError)):

@@ -30,10 +30,7 @@ expected reward. It shows the most likely steps, where the plan branches, and th
 			if err != nil {
 				return err
 			}
-			warnOfUnmatched(cmd, plan.Alerts)
-			for _, warning := range plan.Warnings {
-				warn(cmd, "%s", warning)
-			}
+			warnAll(cmd, j, &plan.Warnings, plan.Alerts)
 			if !asJSON {
 				printPlan(cmd.OutOrStdout(), j, plan)
 			} else if err := printJSON(cmd, plan); err != nil {

@@ -21,7 +21,7 @@ func printPlan(out io.Writer, j *job, plan *host.Plan) {
 	switch {
 	case !plan.GoalReachable && len(plan.Steps) == 0:
 		fmt.Fprintln(out, "No plan can reach the goal.")
-	case len(plan.Steps) == 0 && plan.Alerts != nil && plan.Alerts.Matched < plan.Alerts.Read:
+	case len(plan.Steps) == 0 && plan.Alerts != nil && plan.Alerts.Matched < plan.Alerts.Read+plan.Alerts.Skipped:
 		fmt.Fprintln(out, "Nothing to do for the alerts that the model has rules for. It knows nothing of the others.")
 	case len(plan.Steps) == 0:
 		fmt.Fprintln(out, "Nothing to do: the system is already secure.")
@@ -131,7 +131,7 @@ func sequel(o host.Outcome, step int, plan *host.Plan) string {
 func verdict(other host.Alternative) string {
 	switch {
 	case other.ChanceLoss > 0:
-		return fmt.Sprintf("lowers the chance of success by %s points", number(100*other.ChanceLoss))
+		return "takes " + percent(other.ChanceLoss) + " off the chance of success"
 	case other.Loss > 0:
 		return "worse by " + number(other.Loss)
 	case other.Loss < 0:

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -36,8 +37,10 @@ func checkPlotFile(path string) error {
 // plotSimulation draws a panel for each quantity, with a bar for each policy.
 func plotSimulation(path string, info host.Info, result *host.Simulation) error {
 	const columns, panelWidth, captionHeight = 2, 380, 24
-	all := quantities(info)
-	all = all[:len(all)-1] // the reward only sums up the metrics
+	all := slices.DeleteFunc(quantities(info), func(q quantity) bool {
+		spent := slices.ContainsFunc(result.Policies, func(p host.PolicyRuns) bool { return q.of(&p) != host.Summary{} })
+		return q.gain || !spent && q.name != "steps"
+	})
 	panels := make([][]*plot.Plot, (len(all)+columns-1)/columns)
 	for i := range panels {
 		panels[i] = make([]*plot.Plot, min(columns, len(all)))

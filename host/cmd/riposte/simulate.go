@@ -45,7 +45,7 @@ func newSimulate() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnOfUnmatched(cmd, result.Alerts)
+			warnAll(cmd, j, &result.Warnings, result.Alerts)
 			if asJSON {
 				err = printJSON(cmd, result)
 			} else {
@@ -62,9 +62,9 @@ func newSimulate() *cobra.Command {
 	}
 	flags.register(cmd, "the discount `G` of the discounted policy (default 0.9)")
 	cmd.Flags().StringSliceVar(&options.Policies, "policy", nil, "run only the policies with these `NAMES` (default all)")
-	cmd.Flags().IntVar(&options.Runs, "runs", host.DefaultRuns, "run each policy `N` times")
+	cmd.Flags().IntVar(&options.Runs, "runs", host.DefaultRuns, "run each policy `N` times, from 2 to 10000000")
 	cmd.Flags().IntVar(&options.MaxSteps, "max-steps", 0, "cut off a run after `N` steps (default 50 times the plan's, at least 1000)")
-	cmd.Flags().Uint64Var(&options.Seed, "seed", 0, "draw the random numbers from seed `N`")
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "draw the random numbers from seed `N`")
 	cmd.Flags().StringVar(&plotFile, "plot", "", "draw the comparison to `FILE`, an .svg or a .png")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
 	complete(cmd, "policy", fromModel("", func(info host.Info) []string { return append(model.BuiltinPolicies(), info.Policies...) }))
@@ -75,16 +75,17 @@ func newSimulate() *cobra.Command {
 type quantity struct {
 	name string
 	of   func(*host.PolicyRuns) host.Summary
+	gain bool // whether more of it is better
 }
 
 func quantities(info host.Info) []quantity {
 	var all []quantity
 	for _, name := range info.Metrics {
-		all = append(all, quantity{name, func(p *host.PolicyRuns) host.Summary { return p.Metrics[name] }})
+		all = append(all, quantity{name, func(p *host.PolicyRuns) host.Summary { return p.Metrics[name] }, false})
 	}
 	return append(all,
-		quantity{"steps", func(p *host.PolicyRuns) host.Summary { return p.Steps }},
-		quantity{"reward", func(p *host.PolicyRuns) host.Summary { return p.Reward }})
+		quantity{"steps", func(p *host.PolicyRuns) host.Summary { return p.Steps }, false},
+		quantity{"reward", func(p *host.PolicyRuns) host.Summary { return p.Reward }, true})
 }
 
 func policyLabel(p *host.PolicyRuns) string {
@@ -106,7 +107,11 @@ func printSimulation(out io.Writer, info host.Info, result *host.Simulation) {
 			if p.GoalProbability < 1 {
 				label += " *"
 			}
-			t.row(name, label, number(s.Mean), number(s.Interval[0])+" to "+number(s.Interval[1]), number(s.P95))
+			percentile := number(s.P95)
+			if q.gain {
+				percentile = "" // it would be the lucky tail, where the others show the unlucky one
+			}
+			t.row(name, label, number(s.Mean), number(s.Interval[0])+" to "+number(s.Interval[1]), percentile)
 			name = ""
 		}
 	}

@@ -3,8 +3,10 @@ package rules
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/riposte-irs/riposte/host/internal/text"
 )
@@ -97,13 +99,13 @@ func (a *Attribute) Check(value float64) error {
 
 // Number converts the numbers that rules and callers produce.
 func Number(value any) (float64, bool) {
-	switch v := value.(type) {
-	case int:
-		return float64(v), true
-	case int64:
-		return float64(v), true
-	case float64:
-		return v, true
+	switch v := reflect.ValueOf(value); {
+	case v.CanFloat():
+		return v.Float(), true
+	case v.CanInt() && v.Type() != reflect.TypeFor[time.Duration]():
+		return float64(v.Int()), true
+	case v.CanUint():
+		return float64(v.Uint()), true
 	default:
 		return 0, false
 	}

@@ -97,12 +97,20 @@ func mistakeOf(err error, code string) Mistake {
 	return Mistake{Offset: -1, Code: code, Message: err.Error()}
 }
 
+const rawPattern = "put the pattern in backquotes, as `\\bscan\\d+`, or double each backslash"
+
 func syntaxMistake(err error, source string) Mistake {
 	m := mistakeOf(err, "syntax")
 	m.Message = strings.TrimPrefix(m.Message, "compilation failed: ")
 	switch {
 	case strings.TrimSpace(source) == "":
 		m.Message = "the rule is empty"
+	case strings.HasSuffix(strings.TrimSpace(source), "%"):
+		m.Message, m.Suggestion = "% takes a remainder, and is not a percentage", "write 70% as 0.7"
+	case strings.Contains(m.Message, "escape"):
+		m.Suggestion = rawPattern
+	case strings.Contains(m.Message, "bad number"):
+		m.Suggestion = "write a number without a unit"
 	case strings.Contains(m.Message, "EOF"):
 		m.Message, m.Offset = "the rule ends too soon", len(source)
 	case strings.Contains(m.Message, `"="`):

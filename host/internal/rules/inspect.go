@@ -53,6 +53,9 @@ func (s *Scope) inspect(root ast.Node, allowed Use) *inspection {
 		case *ast.MemberNode:
 			in.field(n)
 		case *ast.BinaryNode:
+			if pattern, ok := n.Right.(*ast.StringNode); ok && n.Operator == "matches" && strings.Contains(pattern.Value, "\b") {
+				in.fail(pattern, "syntax", `in double quotes, \b is a backspace`, rawPattern)
+			}
 			if n.Operator == "==" || n.Operator == "!=" || n.Operator == "in" {
 				in.comparison(n.Left, n.Right)
 				in.comparison(n.Right, n.Left)
@@ -98,6 +101,8 @@ func (in *inspection) suggestName(name string) string {
 	switch strings.ToLower(name) {
 	case "yes", "no", "on", "off", "true", "false":
 		return "write true or false"
+	case "params", "state", "define":
+		return fmt.Sprintf("leave out %q; what is declared there is read by its own name", name+".")
 	}
 	for _, a := range in.scope.Attributes {
 		if slices.Contains(a.Values, name) {

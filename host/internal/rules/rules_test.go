@@ -195,6 +195,12 @@ func TestSLAImpact(t *testing.T) {
 	}
 }
 
+func TestInNetwork(t *testing.T) {
+	if got, err := run(`inNetwork("10.1.2.3", "10.0.0.0/8") && !inNetwork("::1", "10.0.0.0/8") && !inNetwork("", "0.0.0.0/0")`); got != true {
+		t.Error(got, err)
+	}
+}
+
 func TestMixedMaxComparesWithAnInteger(t *testing.T) {
 	if got, err := run("max(1, 2.5) + 1 != 3 && min(3, 2.0) == 2"); got != true {
 		t.Error(got, err)

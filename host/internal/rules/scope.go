@@ -73,6 +73,7 @@ func NewScope() *Scope {
 		delete(s.config.Builtins, name)
 	}
 	expr.Function("slaImpact", slaImpact, new(func(any, any, map[string]any) float64))(s.config)
+	expr.Function("inNetwork", inNetwork, new(func(string, string) bool))(s.config)
 	s.declare(nextRecord, &symbol{use: UseNext}, types.Map{}.Nature())
 	return s
 }

@@ -124,6 +124,10 @@ func (n Node) Entries() []Entry {
 			merged = append(merged, value.mergedEntries()...)
 			continue
 		}
+		if value.null() && value.raw.Value == "" && strings.Contains(key.raw.Value, ":") {
+			key.Fail("syntax", key.describe()+" has no value", "put a space after the colon")
+			continue
+		}
 		if n.raw.Style&yaml.FlowStyle != 0 && i > 0 && value.null() && value.raw.Value == "" {
 			key.Fail("split-rule", fmt.Sprintf("%s has no value: inside { }, a comma ends the value before it", key.describe()),
 				`put a rule that holds a comma in quotes: {x: "max(a, b)"}; write decimals with a point`)
