@@ -24,7 +24,9 @@ func (m *Model) Start(scenarioName string) (State, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("unknown scenario %q; %s", scenarioName, diag.Suggest(scenarioName, m.Scenarios()))
 	}
-	m.assign(new(rules.Runner), m.scenarios[i].set, state, nil) // loading has checked its constants
+	if failure := m.assign(new(rules.Runner), m.scenarios[i].set, state, nil); failure != nil {
+		return nil, failure
+	}
 	return state, nil
 }
 
