@@ -1,15 +1,8 @@
-// Package nftables is the nftables executor.
+// Package nftables is the executor that blocks, slows, redirects and quarantines traffic in the Linux
+// firewall. It keeps everything in one inet table, whose entries the kernel expires by itself.
 package nftables
 
-import (
-	"errors"
+import "github.com/riposte-irs/riposte/sdk"
 
-	"github.com/riposte-irs/riposte/sdk"
-)
-
-// New returns the executor.
-func New() sdk.Executor { return executor{} }
-
-type executor struct{ sdk.Executor }
-
-func (executor) Configure(sdk.Settings) error { return errors.New("nftables is not written yet") }
+// New returns the executor. It needs CAP_NET_ADMIN only once it is called, and works only on Linux.
+func New() sdk.Executor { return new(executor) }

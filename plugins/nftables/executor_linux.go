@@ -1,0 +1,120 @@
+package nftables
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+type executor struct {
+	settings settings
+	expiries expiries
+}
+
+func (e *executor) Configure(text sdk.Settings) (err error) {
+	e.settings, err = readSettings(text)
+	return err
+}
+
+func (e *executor) Apply(ctx context.Context, call sdk.Call) (sdk.Result, error) {
+	return e.single(ctx, sdk.Apply, call)
+}
+
+func (e *executor) Undo(ctx context.Context, call sdk.Call) (sdk.Result, error) {
+	return e.single(ctx, sdk.Undo, call)
+}
+
+func (e *executor) Status(ctx context.Context, call sdk.Call) (sdk.Result, error) {
+	return e.single(ctx, sdk.Status, call)
+}
+
+func (e *executor) single(ctx context.Context, op sdk.Op, call sdk.Call) (sdk.Result, error) {
+	call.Op = op
+	answer := e.Batch(ctx, []sdk.Call{call})[0]
+	return answer.Result, answer.Err
+}
+
+// Batch reads the kernel once, runs the calls on that copy and writes the difference.
+func (e *executor) Batch(ctx context.Context, calls []sdk.Call) []sdk.Answer {
+	answers, entries := make([]sdk.Answer, len(calls)), make([][]entry, len(calls))
+	for i, call := range calls {
+		entries[i], answers[i].Err = e.settings.entriesOf(call)
+	}
+	results, err := e.run(ctx, calls, entries)
+	if errors.Is(err, os.ErrNotExist) {
+		// The table was deleted, or an element expired, between reading and writing.
+		results, err = e.run(ctx, calls, entries)
+	}
+	if errors.Is(err, os.ErrPermission) {
+		err = fmt.Errorf("%w (it takes CAP_NET_ADMIN, and CAP_SYS_ADMIN to enter a netns)", err)
+	}
+	if err != nil {
+		err = fmt.Errorf("table inet %s: %w", e.settings.Table, err)
+	}
+	for i := range answers {
+		if a := &answers[i]; a.Err == nil {
+			a.Result, a.Err = results[i], err
+		}
+	}
+	return answers
+}
+
+// run returns a result for each call, which is empty if the call has no entries or anything fails.
+func (e *executor) run(ctx context.Context, calls []sdk.Call, entries [][]entry) ([]sdk.Result, error) {
+	empty, all := make([]sdk.Result, len(calls)), slices.Concat(entries...)
+	if len(all) == 0 {
+		return empty, nil
+	}
+	k, err := dial(ctx, &e.settings)
+	if err != nil {
+		return empty, err
+	}
+	defer k.conn.CloseLasting() //nolint:errcheck // every write has been acknowledged by then
+	d, err := readDraft(&e.settings, k, all)
+	if err != nil {
+		return empty, err
+	}
+	results := make([]sdk.Result, len(calls))
+	for i, call := range calls {
+		changed := false
+		for _, target := range entries[i] {
+			changed = e.edit(d, call, target) || changed
+		}
+		results[i] = d.status(entries[i])
+		results[i].Changed = changed
+	}
+	if err := d.commit(); err != nil {
+		return empty, err
+	}
+	return results, nil
+}
+
+func (e *executor) edit(d *draft, call sdk.Call, target entry) (changed bool) {
+	key := heldBy{entry: target}
+	if call.Key != "" {
+		key.tag = digest([]byte(call.Key))
+	}
+	switch call.Op {
+	case sdk.Apply:
+		proposed := never
+		if duration := call.Args.Duration("duration"); duration > 0 {
+			proposed = d.now.Add(duration)
+		}
+		until, repeated := e.expiries.of(key, proposed)
+		if !call.DryRun {
+			e.expiries.remember(key, until)
+		}
+		return d.apply(target, hold{until, key.tag}, repeated, call.DryRun)
+	case sdk.Undo:
+		if !call.DryRun {
+			e.expiries.forget(key)
+		}
+		return d.undo(target, call.DryRun)
+	default:
+		return false
+	}
+}

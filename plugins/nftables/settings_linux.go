@@ -1,0 +1,94 @@
+package nftables
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+type settings struct {
+	Table     string    `json:"table"`
+	Netns     string    `json:"netns"`
+	Allow     []network `json:"allow"`
+	Honeypots []network `json:"honeypots"`
+	// Ports is nil if activate closes no port, and empty if it closes them all.
+	Ports []uint16 `json:"ports"`
+}
+
+// network is an address or a network in any spelling.
+type network struct{ netip.Prefix }
+
+func (n *network) UnmarshalText(text []byte) (err error) {
+	if n.Prefix, err = sdk.ParseAddress(string(text)); err != nil {
+		return fmt.Errorf("%.60q is not an IP address or a network", text)
+	}
+	return nil
+}
+
+var tableName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
+
+func readSettings(text sdk.Settings) (settings, error) {
+	s := settings{Table: "riposte"}
+	if err := text.Decode(&s); err != nil {
+		return s, err
+	}
+	switch {
+	case !tableName.MatchString(s.Table):
+		return s, fmt.Errorf("settings: table %q is not a letter followed by up to 63 letters, digits, _ or -", s.Table)
+	case s.Netns != "" && !filepath.IsAbs(s.Netns):
+		return s, fmt.Errorf("settings: netns %q is not an absolute path, like /run/netns/NAME", s.Netns)
+	case slices.ContainsFunc(slices.Concat(s.Allow, s.Honeypots), func(n network) bool { return !n.IsValid() }):
+		return s, errors.New("settings: allow or honeypots has an empty item")
+	}
+	for _, pot := range s.Honeypots {
+		if !pot.IsSingleIP() || !pot.Addr().IsGlobalUnicast() {
+			return s, fmt.Errorf("settings: honeypot %s is not one routable address", pot)
+		}
+		if first := s.honeypot(pot.Addr().Is6()); first != pot.Addr() {
+			return s, fmt.Errorf("settings: honeypots %s and %s are of the same IP version", first, pot.Addr())
+		}
+	}
+	return s, nil
+}
+
+// honeypot returns the zero address if there is none of that IP version.
+func (s *settings) honeypot(ipv6 bool) netip.Addr {
+	for _, pot := range s.Honeypots {
+		if pot.Addr().Is6() == ipv6 {
+			return pot.Addr()
+		}
+	}
+	return netip.Addr{}
+}
+
+var loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
+
+// permit says why an action may not be applied to a network.
+func (s *settings) permit(action string, target netip.Prefix) error {
+	if target.Bits() == 0 {
+		return fmt.Errorf("will not %s %s: it is every address", action, target)
+	}
+	if slices.ContainsFunc(loopback, target.Overlaps) {
+		return fmt.Errorf("will not %s %s: it overlaps loopback", action, target)
+	}
+	for _, allowed := range s.Allow {
+		if allowed.Overlaps(target) {
+			return fmt.Errorf("will not %s %s: it overlaps %s, which the settings allow", action, target, allowed)
+		}
+	}
+	if action != redirect {
+		return nil
+	}
+	switch pot := s.honeypot(target.Addr().Is6()); {
+	case !pot.IsValid():
+		return fmt.Errorf("cannot redirect %s: the settings have no honeypot of its IP version", target)
+	case target.Contains(pot):
+		return fmt.Errorf("will not redirect %s: it contains the honeypot", target)
+	}
+	return nil
+}
