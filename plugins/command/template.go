@@ -1,0 +1,81 @@
+package command
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// template is a program and its arguments, in which {name} stands for a param and {{ for a brace.
+type template []string
+
+var placeholder = regexp.MustCompile(`\{\{|\{[A-Za-z_][A-Za-z0-9_-]*\}`)
+
+func nameIn(match string) string { return strings.Trim(match, "{}") }
+
+func (t template) check(field string, params []sdk.Param) error {
+	if t == nil {
+		return nil
+	}
+	if len(t) == 0 || !filepath.IsAbs(t[0]) || placeholder.MatchString(t[0]) {
+		return fmt.Errorf("%s does not begin with the fixed, absolute path of a program", field)
+	}
+	for _, argument := range t[1:] {
+		for _, match := range placeholder.FindAllString(argument, -1) {
+			if match == "{{" {
+				continue
+			}
+			i := slices.IndexFunc(params, func(p sdk.Param) bool { return p.Name == nameIn(match) })
+			if i < 0 {
+				return fmt.Errorf("%s uses %s, which is not a param; write {{ for a brace", field, match)
+			}
+			// Leaving an argument out would shift the meaning of those after it.
+			if !params[i].Required && params[i].Default == "" {
+				return fmt.Errorf("%s uses %s, which is neither required nor has a default", field, match)
+			}
+		}
+	}
+	return nil
+}
+
+// fill returns exactly one argument for each of the template's. Values are not searched for placeholders.
+func (t template) fill(args sdk.Args) ([]string, error) {
+	filled := slices.Clone(t)
+	afterOptions := false
+	for i, argument := range t {
+		var err error
+		filled[i] = placeholder.ReplaceAllStringFunc(argument, func(match string) string {
+			if match == "{{" {
+				return "{"
+			}
+			value := args[nameIn(match)]
+			if strings.ContainsFunc(value, unicode.IsControl) {
+				err = fmt.Errorf("argument %s has a newline or another control character: %.60q", nameIn(match), value)
+			}
+			return value
+		})
+		if err != nil {
+			return nil, err
+		}
+		if !afterOptions && namesOption(argument, filled[i]) {
+			return nil, fmt.Errorf("%s would become %.60q, which reads as an option; put -- before it, or join it to an option with =", argument, filled[i])
+		}
+		afterOptions = afterOptions || argument == "--"
+	}
+	return filled, nil
+}
+
+// namesOption reports whether a value has supplied an argument's leading dash, or all that follows the dashes.
+func namesOption(argument, filled string) bool {
+	for _, at := range placeholder.FindAllStringIndex(argument, 1) {
+		if argument[at[0]:at[1]] != "{{" && strings.Trim(argument[:at[0]], "-") == "" {
+			return strings.HasPrefix(filled, "-")
+		}
+	}
+	return false
+}
