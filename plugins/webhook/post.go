@@ -1,0 +1,136 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+const maxReply = 64 << 10
+
+type request struct {
+	Op     string   `json:"op"`
+	Action string   `json:"action"`
+	Args   sdk.Args `json:"args"`
+	Key    string   `json:"key"`
+}
+
+// reply is what an endpoint may say. All of it is optional.
+type reply struct {
+	Changed  *bool             `json:"changed"`
+	InForce  *bool             `json:"in_force"`
+	Outcome  string            `json:"outcome"`
+	Observed map[string]scalar `json:"observed"`
+	Message  string            `json:"message"`
+}
+
+// scalar is a JSON string, number or boolean as text.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if strings.ContainsRune(`"[{n`, rune(data[0])) {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	*s = scalar(data)
+	return nil
+}
+
+// result takes what to assume if the endpoint did not say.
+func (r *reply) result(changed bool, force sdk.Force) sdk.Result {
+	result := sdk.Result{Changed: changed, Force: force, Outcome: r.Outcome, Message: r.Message}
+	if r.Changed != nil {
+		result.Changed = *r.Changed
+	}
+	if r.InForce != nil {
+		result.Force = sdk.ForceOf(*r.InForce)
+	}
+	if len(r.Observed) > 0 {
+		result.Observed = map[string]string{}
+	}
+	for name, value := range r.Observed {
+		result.Observed[name] = string(value)
+	}
+	return result
+}
+
+// post sends one call. Nothing that it returns holds a secret of the settings.
+func (a *action) post(ctx context.Context, client *http.Client, op sdk.Op, call sdk.Call) (*reply, error) {
+	r, err := a.exchange(ctx, client, op, call)
+	if err != nil {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return nil, fmt.Errorf("post to %s: %s", a.host, a.secrets.Replace(err.Error()))
+	}
+	observed := make(map[string]scalar, len(r.Observed))
+	for name, value := range r.Observed {
+		observed[a.secrets.Replace(name)] = scalar(a.secrets.Replace(string(value)))
+	}
+	r.Message, r.Observed = a.secrets.Replace(r.Message), observed
+	return r, nil
+}
+
+func (a *action) exchange(ctx context.Context, client *http.Client, op sdk.Op, call sdk.Call) (*reply, error) {
+	if call.Args == nil {
+		call.Args = sdk.Args{}
+	}
+	body, err := json.Marshal(request{op.String(), call.Action, call.Args, call.Key})
+	if err != nil {
+		return nil, err
+	}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, a.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	post.Header = a.header.Clone()
+	post.Header.Set("Content-Type", "application/json")
+	// A server that replays its answer to a known key would swallow an undo that had the key of its apply,
+	// and would answer every status as it did the first.
+	if call.Key != "" && op == sdk.Apply {
+		post.Header.Set("Idempotency-Key", call.Key)
+	} else if call.Key != "" && op == sdk.Undo {
+		post.Header.Set("Idempotency-Key", call.Key+":undo")
+	}
+	response, err := client.Do(post)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return a.readReply(response)
+}
+
+// readReply quotes nothing of a bad reply, which could hold a token in a form that hider does not know.
+func (a *action) readReply(response *http.Response) (*reply, error) {
+	if code := response.StatusCode; code < 200 || code > 299 {
+		return nil, fmt.Errorf("the answer is %d %s", code, http.StatusText(code))
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > maxReply {
+		return nil, fmt.Errorf("the reply is longer than %d bytes", maxReply)
+	}
+	r := new(reply)
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if kind != "application/json" || !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return r, nil // many services answer a plain "ok"
+	}
+	if json.Unmarshal(body, r) != nil {
+		return nil, errors.New("the reply is malformed JSON, or has a field of the wrong type")
+	}
+	if r.Outcome != "" && !slices.Contains(a.Outcomes, r.Outcome) {
+		return nil, fmt.Errorf("the reply's outcome is none of [%s]", strings.Join(a.Outcomes, ", "))
+	}
+	return r, nil
+}

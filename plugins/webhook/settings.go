@@ -1,0 +1,111 @@
+package webhook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// endpoint is where calls go. An action inherits what it does not give itself.
+type endpoint struct {
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+}
+
+type action struct {
+	endpoint
+	Description string      `json:"description"`
+	Params      []sdk.Param `json:"params"`
+	Outcomes    []string    `json:"outcomes"`
+	// Reversible and Status say that the endpoint takes these operations too.
+	Reversible bool `json:"reversible"`
+	Status     bool `json:"status"`
+
+	host    string
+	header  http.Header
+	secrets *strings.Replacer
+}
+
+func readActions(text sdk.Settings) (map[string]*action, error) {
+	var settings struct {
+		endpoint
+		Actions map[string]*action `json:"actions"`
+	}
+	if err := text.Decode(&settings); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.Actions)) {
+		a := cmp.Or(settings.Actions[name], new(action))
+		if err := a.prepare(settings.endpoint); err != nil {
+			return nil, fmt.Errorf("settings: action %s: %w", name, err)
+		}
+		settings.Actions[name] = a
+	}
+	return settings.Actions, nil
+}
+
+var headerName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+
+// prepare quotes neither the URL nor a header in its errors, since either can hold a token.
+func (a *action) prepare(shared endpoint) error {
+	a.URL = cmp.Or(a.URL, shared.URL)
+	address, err := url.Parse(a.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		return errors.New("url is not an http or https URL")
+	}
+	if address.User != nil {
+		return errors.New("url has a user name; put credentials in headers")
+	}
+	inherited := shared.Headers
+	if common, err := url.Parse(shared.URL); shared.URL != "" && (err != nil || common.Scheme != address.Scheme || common.Host != address.Host) {
+		inherited = nil // one server's token is not for another
+	}
+	a.host, a.header = address.Host, http.Header{}
+	for _, headers := range []map[string]string{inherited, a.Headers} {
+		for name, value := range headers {
+			if !headerName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
+				return errors.New("a header has a malformed name, or a control character in its value")
+			}
+			a.header.Set(name, strings.TrimSpace(value))
+		}
+	}
+	a.secrets = hider(address, a.header)
+	for i := range a.Params {
+		p := &a.Params[i]
+		if p.Type = cmp.Or(p.Type, sdk.String); p.Required && p.Example == "" {
+			return fmt.Errorf("the required param %s needs an example", p.Name)
+		}
+	}
+	return nil
+}
+
+// hider blanks out what an endpoint or a proxy might echo of its credentials.
+func hider(address *url.URL, header http.Header) *strings.Replacer {
+	secrets := []string{address.String(), address.RequestURI(), address.RawQuery}
+	for name := range header {
+		value := header.Get(name)
+		_, token, _ := strings.Cut(value, " ") // as in "Bearer TOKEN"
+		secrets = append(secrets, value, token)
+	}
+	// The first match wins, and one secret may begin with another.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret {
+			pairs = append(pairs, secret, "[hidden]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// shortestSecret keeps a header like "Version: 2" from blanking out every 2.
+const shortestSecret = 4
