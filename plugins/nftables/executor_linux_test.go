@@ -54,7 +54,7 @@ func TestRefusalsFailOnlyTheirOwnCall(t *testing.T) {
 		{"redirect", "2001:db8::1", "no honeypot"},
 		{"rate-limit", "192.0.2.1", "rate 0"},
 	} {
-		answers := f.batch(call(sdk.Apply, c.action, "address", c.address), call(sdk.Apply, "block", "address", "192.0.2.9"))
+		answers := f.batch(call(c.action, "address", c.address), call("block", "address", "192.0.2.9"))
 		if err := answers[0].Err; err == nil || !strings.Contains(err.Error(), c.want) || answers[1].Force != sdk.InForce {
 			t.Errorf("%s %s: got %+v, want %q and a block", c.action, c.address, answers, c.want)
 		}
@@ -63,7 +63,7 @@ func TestRefusalsFailOnlyTheirOwnCall(t *testing.T) {
 
 func TestBatchRunsInOrder(t *testing.T) {
 	f := newNamespace(t).firewall("")
-	blocked, mapped := call(sdk.Apply, "block", "address", "192.0.2.1"), call(sdk.Apply, "block", "address", "::ffff:192.0.2.1")
+	blocked, mapped := call("block", "address", "192.0.2.1"), call("block", "address", "::ffff:192.0.2.1")
 	var got []string
 	for _, a := range f.batch(as(sdk.Undo, blocked), blocked, mapped, as(sdk.Undo, mapped), as(sdk.Status, blocked), blocked) {
 		got = append(got, fmt.Sprintf("%t %s %v", a.Changed, a.Force, a.Err))
@@ -79,7 +79,7 @@ func TestOnlyApplyWritesAndOnlyToItsTable(t *testing.T) {
 	n := newNamespace(t)
 	n.nft("add table inet other")
 	before, f := n.nft("list ruleset"), n.firewall(`"table": "mine", "honeypots": ["203.0.113.3"], "ports": [22],`)
-	blocked := call(sdk.Apply, "block", "address", "192.0.2.1")
+	blocked := call("block", "address", "192.0.2.1")
 	f.expect(false, sdk.NotInForce, as(sdk.Status, blocked), as(sdk.Undo, blocked))
 	blocked.DryRun = true
 	f.expect(true, sdk.NotInForce, blocked)
@@ -99,7 +99,7 @@ func TestOnlyApplyWritesAndOnlyToItsTable(t *testing.T) {
 func TestEveryNetworkSizeAtOnce(t *testing.T) {
 	var calls []sdk.Call
 	for bits := 32; bits <= 128; bits++ {
-		calls = append(calls, call(sdk.Apply, "block", "address", fmt.Sprint("2001:db8::/", bits)))
+		calls = append(calls, call("block", "address", fmt.Sprint("2001:db8::/", bits)))
 	}
 	f := newNamespace(t).firewall("")
 	f.expect(true, sdk.InForce, calls...)
@@ -110,7 +110,7 @@ func TestTenThousandBlocksSurviveARestart(t *testing.T) {
 	n := newNamespace(t)
 	var applies, undos []sdk.Call
 	for i := range 10_000 {
-		c := call(sdk.Apply, "block", "address", fmt.Sprintf("2001:db8:0:%x::/64", i), "duration", "1h")
+		c := call("block", "address", fmt.Sprintf("2001:db8:0:%x::/64", i), "duration", "1h")
 		applies, undos = append(applies, c), append(undos, as(sdk.Undo, c))
 	}
 	timed := func(what string, changed bool, force sdk.Force, calls ...sdk.Call) {

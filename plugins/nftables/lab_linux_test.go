@@ -183,6 +183,8 @@ func (h host) isCutFrom(targets ...host) {
 
 // lab is three namespaces in a row: outside, the router that has the firewall, and inside.
 type lab struct {
+	t *testing.T
+
 	attacker, bystander, admin host // outside
 	router, loopback           host
 	server, honeypot           host // inside
@@ -190,7 +192,7 @@ type lab struct {
 }
 
 // inBothVersions runs a test over IPv4 and over IPv6, each in a lab of its own.
-func inBothVersions(t *testing.T, test func(*testing.T, lab)) {
+func inBothVersions(t *testing.T, test func(lab)) {
 	t.Helper()
 	t.Parallel()
 	for name, a := range map[string][]string{
@@ -201,6 +203,7 @@ func inBothVersions(t *testing.T, test func(*testing.T, lab)) {
 			t.Parallel()
 			outside, router, inside := newNamespace(t), newNamespace(t), newNamespace(t)
 			l := lab{
+				t,
 				host{outside, a[0]},
 				host{outside, a[1]},
 				host{outside, a[2]},
@@ -224,7 +227,7 @@ func inBothVersions(t *testing.T, test func(*testing.T, lab)) {
 			outside.ip(add(a[0], "eth0"), add(a[1], "eth0"), add(a[2], "eth0"), "link set eth0 up", "route add default via "+l.router.address)
 			inside.ip(add(a[5], "eth0"), add(a[6], "eth0"), "link set eth0 up", "route add default via "+innerGateway)
 			l.attacker.reaches(l.server)
-			test(t, l)
+			test(l)
 		})
 	}
 }
@@ -249,9 +252,9 @@ func (n *namespace) firewall(members string) firewall {
 	return f
 }
 
-// call takes arguments as names and values in turn, and has a new key.
-func call(op sdk.Op, action string, args ...string) sdk.Call {
-	c := sdk.Call{Op: op, Action: action, Args: sdk.Args{}, Key: rand.Text()}
+// call is an apply with a new key. It takes arguments as names and values in turn.
+func call(action string, args ...string) sdk.Call {
+	c := sdk.Call{Op: sdk.Apply, Action: action, Args: sdk.Args{}, Key: rand.Text()}
 	for i := 0; i < len(args); i += 2 {
 		c.Args[args[i]] = args[i+1]
 	}
@@ -281,7 +284,7 @@ func (f firewall) expect(changed bool, force sdk.Force, calls ...sdk.Call) {
 
 func (f firewall) apply(action string, args ...string) sdk.Call {
 	f.t.Helper()
-	c := call(sdk.Apply, action, args...)
+	c := call(action, args...)
 	f.expect(true, sdk.InForce, c)
 	return c
 }

@@ -96,14 +96,14 @@ func (l *layout) chain(name string, build func(*chain)) *chain {
 
 func (l *layout) filter(name string, hook *nft.ChainHook) *chain {
 	return l.chain(name, func(c *chain) {
-		c.Type, c.Hooknum, c.Priority = nft.ChainTypeFilter, hook, nft.ChainPriorityRef(*nft.ChainPriorityFilter-10)
+		c.Type, c.Hooknum, c.Priority = nft.ChainTypeFilter, hook, new(*nft.ChainPriorityFilter-10)
 	})
 }
 
 // nat runs ahead of the usual port forwarding, because the first translation wins.
 func (l *layout) nat() *chain {
 	return l.chain("prerouting", func(c *chain) {
-		c.Type, c.Hooknum, c.Priority = nft.ChainTypeNAT, nft.ChainHookPrerouting, nft.ChainPriorityRef(*nft.ChainPriorityNATDest-10)
+		c.Type, c.Hooknum, c.Priority = nft.ChainTypeNAT, nft.ChainHookPrerouting, new(*nft.ChainPriorityNATDest-10)
 	})
 }
 

@@ -28,13 +28,13 @@ func expectAlive(t *testing.T, open ...net.Conn) {
 }
 
 func TestBlockCutsTheAttackerAlone(t *testing.T) {
-	inBothVersions(t, func(t *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall("")
 		hostile := []net.Conn{l.attacker.reaches(l.router), l.attacker.reaches(l.server), l.server.reaches(l.attacker)}
 		innocent := []net.Conn{l.bystander.reaches(l.router), l.bystander.reaches(l.server)}
 		blocked := f.apply("block", "address", l.attacker.address)
-		expectCut(t, hostile...)
-		expectAlive(t, innocent...)
+		expectCut(l.t, hostile...)
+		expectAlive(l.t, innocent...)
 		l.attacker.isCutFrom(l.router, l.server)
 		l.router.isCutFrom(l.attacker)
 		l.bystander.reaches(l.server)
@@ -45,7 +45,7 @@ func TestBlockCutsTheAttackerAlone(t *testing.T) {
 }
 
 func TestOverlappingBlocksEndSeparately(t *testing.T) {
-	inBothVersions(t, func(_ *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall("")
 		single := f.apply("block", "address", l.attacker.address)
 		network := f.apply("block", "address", l.attackerNetwork)
@@ -61,12 +61,12 @@ func TestOverlappingBlocksEndSeparately(t *testing.T) {
 }
 
 func TestKernelLiftsABlockAtTheLaterExpiry(t *testing.T) {
-	inBothVersions(t, func(_ *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall("")
 		first := f.apply("block", "address", l.attacker.address, "duration", "1s")
 		longer := f.apply("block", "address", l.attacker.address, "duration", "3s")
 		applied := time.Now()
-		f.expect(false, sdk.InForce, call(sdk.Apply, "block", "address", l.attacker.address, "duration", "0.5"))
+		f.expect(false, sdk.InForce, call("block", "address", l.attacker.address, "duration", "0.5"))
 		time.Sleep(time.Until(applied.Add(1200 * time.Millisecond)))
 		l.attacker.isCutFrom(l.server)
 		f.expect(false, sdk.InForce, longer)
@@ -77,7 +77,7 @@ func TestKernelLiftsABlockAtTheLaterExpiry(t *testing.T) {
 }
 
 func TestApplyRepairsWhatWasFlushed(t *testing.T) {
-	inBothVersions(t, func(_ *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall("")
 		blocked := f.apply("block", "address", l.attacker.address)
 		set := "block_v4_32"
@@ -111,7 +111,7 @@ func exchanges(conn net.Conn) (n int) {
 }
 
 func TestRateLimitSlowsEachAddressSeparately(t *testing.T) {
-	inBothVersions(t, func(t *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall("")
 		for _, to := range []host{l.router, l.server} {
 			hostile, other, free := l.attacker.reaches(to), l.bystander.reaches(to), l.admin.reaches(to)
@@ -121,15 +121,15 @@ func TestRateLimitSlowsEachAddressSeparately(t *testing.T) {
 			}
 			for _, conn := range []net.Conn{hostile, other} {
 				if n := exchanges(conn); n < 5 || n > 45 {
-					t.Errorf("%s had %d exchanges with %s in a second, at 20 packets a second", conn.LocalAddr(), n, to.address)
+					l.t.Errorf("%s had %d exchanges with %s in a second, at 20 packets a second", conn.LocalAddr(), n, to.address)
 				}
 			}
 			if n := exchanges(free); n <= 45 {
-				t.Errorf("an address without a limit had %d exchanges", n)
+				l.t.Errorf("an address without a limit had %d exchanges", n)
 			}
 			f.expect(true, sdk.NotInForce, as(sdk.Undo, limits[0]), as(sdk.Undo, limits[1]))
 			if n := exchanges(l.attacker.reaches(to)); n <= 45 {
-				t.Errorf("%d exchanges after the undo", n)
+				l.t.Errorf("%d exchanges after the undo", n)
 			}
 			hostile.Close()
 			other.Close()
@@ -138,17 +138,17 @@ func TestRateLimitSlowsEachAddressSeparately(t *testing.T) {
 }
 
 func TestRedirectSendsTheAttackerToTheHoneypot(t *testing.T) {
-	inBothVersions(t, func(t *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall(fmt.Sprintf(`"honeypots": [%q],`, l.honeypot.address))
 		open := []net.Conn{l.attacker.reaches(l.server), l.attacker.reaches(l.router)}
 		// This turns on connection tracking, and a tracked connection escapes translation.
 		f.apply("activate")
 		open = append(open, l.attacker.reaches(l.server), l.attacker.reaches(l.router))
 		redirected := f.apply("redirect", "address", l.attackerNetwork)
-		expectCut(t, open...)
+		expectCut(l.t, open...)
 		for _, to := range []host{l.server, l.router} {
 			if got := ask(l.attacker.dial(to, 80, patience), patience); got != l.honeypot.address {
-				t.Errorf("the attacker called %s, and %q answered", to.address, got)
+				l.t.Errorf("the attacker called %s, and %q answered", to.address, got)
 			}
 			l.bystander.reaches(to)
 		}
@@ -158,13 +158,13 @@ func TestRedirectSendsTheAttackerToTheHoneypot(t *testing.T) {
 }
 
 func TestQuarantineOfThisMachine(t *testing.T) {
-	inBothVersions(t, func(t *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		// That the router's own address is allowed must open nothing.
 		f := l.router.firewall(fmt.Sprintf(`"allow": [%q, %q],`, l.admin.address, l.router.address))
 		open := l.attacker.reaches(l.router)
 		quarantined := f.apply("quarantine")
 		l.router.ip("neighbor flush all")
-		expectCut(t, open)
+		expectCut(l.t, open)
 		l.attacker.isCutFrom(l.router, l.server)
 		l.router.isCutFrom(l.attacker, l.server)
 		l.loopback.reaches(l.loopback)
@@ -177,11 +177,11 @@ func TestQuarantineOfThisMachine(t *testing.T) {
 }
 
 func TestQuarantineOfAHostBehindTheRouter(t *testing.T) {
-	inBothVersions(t, func(t *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		f := l.router.firewall(fmt.Sprintf(`"allow": [%q],`, l.admin.address))
 		open := l.server.reaches(l.attacker)
 		quarantined := f.apply("quarantine", "address", l.server.address)
-		expectCut(t, open)
+		expectCut(l.t, open)
 		l.server.isCutFrom(l.attacker, l.router)
 		l.bystander.isCutFrom(l.server)
 		l.admin.reaches(l.server)
@@ -193,23 +193,23 @@ func TestQuarantineOfAHostBehindTheRouter(t *testing.T) {
 }
 
 func TestActivateClosesUnlistedPorts(t *testing.T) {
-	inBothVersions(t, func(t *testing.T, l lab) {
+	inBothVersions(t, func(l lab) {
 		l.router.echo(81)
 		lenient := l.router.firewall("")
 		activated := lenient.apply("activate")
 		if l.bystander.dial(l.router, 81, patience) == nil {
-			t.Error("a port was closed although the settings list none")
+			l.t.Error("a port was closed although the settings list none")
 		}
 		f := l.router.firewall(fmt.Sprintf(`"ports": [80], "allow": [%q],`, l.admin.address))
 		f.expect(true, sdk.InForce, activated)
 		l.bystander.reaches(l.router)
 		l.router.reaches(l.bystander)
 		if l.bystander.dial(l.router, 81, silence) != nil || l.admin.dial(l.router, 81, patience) == nil {
-			t.Error("port 81 is not open to the allow list alone")
+			l.t.Error("port 81 is not open to the allow list alone")
 		}
 		f.undo(activated)
 		if l.bystander.dial(l.router, 81, patience) == nil {
-			t.Error("port 81 is closed after the undo")
+			l.t.Error("port 81 is closed after the undo")
 		}
 	})
 }
