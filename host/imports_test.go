@@ -27,7 +27,13 @@ func under(path string, roots ...string) bool {
 // layers says what each folder may import besides itself and the standard library. The first row that
 // holds a package applies to it.
 var layers = []struct{ folder, allowed string }{
+	{"/sdk/mdp", ""},
+	{"/sdk/wire", "/sdk google.golang.org/protobuf/encoding/protowire"},
+	{"/sdk/process", "/sdk github.com/hashicorp google.golang.org/grpc google.golang.org/protobuf"},
 	{"/sdk", ""},
+	{"/plugins", "/sdk github.com/google/nftables github.com/mdlayher/netlink github.com/coreos/go-systemd github.com/godbus/dbus golang.org/x/sys"},
+	{"/examples", ""},
+	{"/host/plugin", "/sdk /host/internal github.com/hashicorp google.golang.org/grpc github.com/tetratelabs/wazero github.com/dustin/go-humanize golang.org/x/mod"},
 	{"/evaluators/internal", "/sdk"},
 	{"/evaluators/statespace", "/sdk /evaluators/internal"},
 	{"/evaluators/vi", "/sdk /evaluators/internal /evaluators/statespace"},
@@ -36,7 +42,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/host/internal", "go.yaml.in/yaml/v4 golang.org/x/text github.com/agnivade/levenshtein github.com/mattn/go-runewidth"},
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
-	{"/host/cmd", "/sdk /evaluators /host github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +
+	{"/host/cmd", "/sdk /evaluators /host /plugins github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +
 		"github.com/KimMachineGun/automemlimit github.com/mattn/go-runewidth golang.org/x/term gonum.org/v1/plot"},
 }
 
@@ -54,6 +60,16 @@ func TestImportsRunOneWay(t *testing.T) {
 			if standard := first != "" && !strings.Contains(first, "."); !standard && !under(imported, allowed...) {
 				t.Errorf("%s imports %s", fields[0], imported)
 			}
+		}
+	}
+}
+
+func TestWasmGuestsLinkNoGRPC(t *testing.T) {
+	t.Setenv("GOOS", "wasip1")
+	t.Setenv("GOARCH", "wasm")
+	for _, dependency := range goList(t, "-deps", module+"sdk/serve") {
+		if under(dependency, "github.com/hashicorp", "google.golang.org/grpc", "google.golang.org/protobuf/proto", "net/http") {
+			t.Errorf("a guest depends on %s", dependency)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"time"
@@ -65,6 +66,8 @@ func (c *Config) check() error {
 		return errors.New("name either a built-in plugin or a path")
 	case c.SHA256 != "" && c.Path == "":
 		return errors.New("only a plugin with a path can be pinned")
+	case c.Settings != "" && json.Unmarshal([]byte(c.Settings), new(map[string]any)) != nil:
+		return errors.New(`the settings must be a JSON object, as in {"period": 50}`)
 	case c.Timeout < 0:
 		return errors.New("the timeout cannot be negative")
 	case c.MaxMemory != 0 && (c.MaxMemory < 1<<20 || c.MaxMemory > 4<<30):

@@ -17,7 +17,8 @@ import (
 	"github.com/riposte-irs/riposte/sdk/wire"
 )
 
-// CallError reports a call that was not sent, because it does not fit what the plugin has described.
+// CallError reports a call that did not run: it does not fit what the plugin has described, or the plugin
+// refused the whole request, as for bad settings.
 type CallError struct{ Err error }
 
 func (e *CallError) Error() string { return e.Err.Error() }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/riposte-irs/riposte/host/plugin/internal/wasm"
@@ -56,6 +57,7 @@ type piped struct {
 	to             io.Writer
 	from           io.Reader
 	sent, received []byte
+	maxMemory      int64 // of a wasm module
 }
 
 func startHelper(config *Config, role string, arguments ...string) (*piped, error) {
@@ -86,7 +88,10 @@ func (p *piped) exchange(ctx context.Context, request []byte) ([]byte, error) {
 		p.received, err = readFrame(p.from, p.received, wire.MaxMessageBytes)
 	}
 	if err != nil {
-		return nil, p.explain(err)
+		if err = p.explain(err); p.maxMemory > 0 && strings.Contains(err.Error(), "out of memory") {
+			err = fmt.Errorf("%w; the limit is %d MiB, and a stack overflow reaches it too", err, p.maxMemory>>20)
+		}
+		return nil, err
 	}
 	return p.received, nil
 }
@@ -107,6 +112,7 @@ func startModule(ctx context.Context, config *Config, module []byte) (connection
 	if err != nil {
 		return nil, err
 	}
+	p.maxMemory = sandbox.MaxMemory
 	ctx, cancel := context.WithTimeout(ctx, compileTimeout)
 	defer cancel()
 	encoded, _ := json.Marshal(sandbox)

@@ -8,12 +8,14 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"sync/atomic"
 	"time"
 )
 
 // newIdentity makes the host's side of mutual TLS for one life of a plugin, and its certificate in PEM. It
 // stands in for go-plugin's AutoMTLS, whose P-521 key is slow to use.
-func newIdentity() (*tls.Config, string, error) {
+// asked is set when the plugin asks for the certificate.
+func newIdentity(asked *atomic.Bool) (*tls.Config, string, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, "", err
@@ -28,7 +30,10 @@ func newIdentity() (*tls.Config, string, error) {
 		return nil, "", err
 	}
 	return &tls.Config{
-		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			asked.Store(true)
+			return &tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: key}, nil
+		},
 		// go-plugin puts in the certificate from the handshake. Until then, nobody is trusted.
 		RootCAs: x509.NewCertPool(), ServerName: "localhost", MinVersion: tls.VersionTLS12,
 	}, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})), nil

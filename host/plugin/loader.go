@@ -62,7 +62,7 @@ func (l *Loader) Open(ctx context.Context, config Config) (*Plugin, error) {
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	config.Log = cmp.Or(config.Log, slog.Default()).With("plugin", config.Name)
 	p := &Plugin{loader: l, config: config, turn: make(chan struct{}, 1)}
-	p.lifetime, p.end = context.WithCancel(context.Background())
+	p.lifetime, p.end = context.WithCancelCause(context.Background())
 	if err != nil {
 		return nil, p.named(&ConfigError{err})
 	}

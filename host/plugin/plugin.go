@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ const (
 	lastBackOff  = 30 * time.Second
 )
 
+var errClosed = errors.New("it has been closed")
+
 // Plugin is a running executor or strategy. It is safe for concurrent use, and serves one call at a time.
 //
 // A plugin that crashes, hangs, floods its output or answers nonsense fails that call. It is started again
@@ -31,7 +34,7 @@ type Plugin struct {
 	runtime  Runtime
 	actions  map[string]*sdk.Action
 	lifetime context.Context
-	end      context.CancelFunc
+	end      context.CancelCauseFunc
 
 	turn       chan struct{} // held for all that follows
 	connection connection    // nil after a failure
@@ -49,12 +52,12 @@ func (p *Plugin) IsExecutor() bool { return p.kind == wire.Executor }
 // Runtime says how the plugin runs.
 func (p *Plugin) Runtime() Runtime { return p.runtime }
 
-// Settings returns those that the plugin was opened with.
-func (p *Plugin) Settings() sdk.Settings { return p.config.Settings }
+// Settings returns those that the plugin was opened with, or else a strategy's example.
+func (p *Plugin) Settings() sdk.Settings { return cmp.Or(p.config.Settings, p.info.Example) }
 
 // Close kills the plugin and all that it started. A call that is under way fails.
 func (p *Plugin) Close() {
-	p.end()
+	p.end(errClosed)
 	p.turn <- struct{}{}
 	defer func() { <-p.turn }()
 	p.disconnect()
@@ -104,7 +107,7 @@ func (p *Plugin) call(ctx context.Context, prepare func() (*wire.Request, time.T
 		return nil, p.named(ctx.Err())
 	}
 	if p.lifetime.Err() != nil {
-		return nil, p.named(errors.New("it has been closed"))
+		return nil, p.named(errClosed)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, p.named(err)
@@ -120,7 +123,9 @@ func (p *Plugin) call(ctx context.Context, prepare func() (*wire.Request, time.T
 	request, deadline := prepare()
 	response, err := p.exchange(ctx, request, deadline, check)
 	if err == nil {
-		p.backOff, err = 0, response.Err
+		if p.backOff = 0; response.Err != nil {
+			err = &CallError{response.Err}
+		}
 	} else if !errors.Is(err, errTooLarge) {
 		p.failed(err)
 	}
@@ -147,7 +152,7 @@ func (p *Plugin) restart(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-p.lifetime.Done():
-		return errors.New("it has been closed")
+		return errClosed
 	}
 	_, err := p.start(ctx)
 	if err != nil {

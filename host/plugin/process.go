@@ -31,15 +31,17 @@ type served struct {
 	*child
 	client *goplugin.Client
 	conn   *grpc.ClientConn
+	mutual atomic.Bool
 }
 
 func startProcess(ctx context.Context, config *Config, path string) (connection, error) {
-	identity, certificate, err := newIdentity()
+	s := new(served)
+	identity, certificate, err := newIdentity(&s.mutual)
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(path, config.Args...) //nolint:gosec // the operator names it, and inspect has checked it
-	s := &served{child: newChild(config, cmd)}
+	s.child = newChild(config, cmd)
 	launcher := &launcher{child: s.child, handshake: make(chan string, 1)}
 	cmd.Stdout = s.output.newStream(launcher.intercept)
 	s.client = goplugin.NewClient(&goplugin.ClientConfig{
@@ -52,7 +54,7 @@ func startProcess(ctx context.Context, config *Config, path string) (connection,
 			return launcher, nil
 		},
 	})
-	ctx, cancel := context.WithTimeoutCause(ctx, config.Timeout, fmt.Errorf("it made no handshake in %v; is it a Riposte plugin?", config.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, config.Timeout, fmt.Errorf("it made no handshake in %v; is it a Riposte plugin, and does it flush its output?", config.Timeout))
 	defer cancel()
 	launcher.ctx = ctx
 	client, err := s.client.Client()
@@ -63,13 +65,16 @@ func startProcess(ctx context.Context, config *Config, path string) (connection,
 	switch {
 	case cmd.Process == nil:
 		_ = os.RemoveAll(launcher.folder)
+		if errors.Is(err, os.ErrNotExist) {
+			return nil, &ConfigError{errors.New("the interpreter that it names is not installed")}
+		}
 		return nil, &ConfigError{fmt.Errorf("it is neither a program that runs here nor a wasm module: %w", err)}
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case !launcher.answered.Load():
 		err = fmt.Errorf("before its handshake, %w", s.explain(err))
 	default:
-		err = fmt.Errorf("its handshake failed, which must offer protocol %d over gRPC with mutual TLS: %w", wire.Protocol, tidy(err))
+		err = fmt.Errorf("its handshake failed, which must offer protocol %d over gRPC, and its certificate in base64 without padding: %w", wire.Protocol, tidy(err))
 	}
 	s.close()
 	return nil, err
@@ -79,12 +84,16 @@ func (s *served) exchange(ctx context.Context, request []byte) ([]byte, error) {
 	s.output.allow(len(request))
 	response, err := process.Call(ctx, s.conn, request)
 	switch code := status.Code(err); {
+	case err == nil && !s.mutual.Load():
+		return nil, errors.New("it does not ask for the host's certificate, so anyone could call it")
 	case err == nil || ctx.Err() != nil:
 		return response, err
 	case code == codes.ResourceExhausted:
 		return nil, fmt.Errorf("it answered with more than %d MiB", wire.MaxMessageBytes>>20)
 	case code == codes.Unavailable:
 		return nil, s.explain(err)
+	case code == codes.Unimplemented:
+		return nil, errors.New("it does not serve riposte.plugin.v1.Plugin/Call")
 	default:
 		return nil, tidy(err)
 	}

@@ -54,7 +54,7 @@ func checkTimetables(runs []sdk.Run, r *wire.Response) error {
 		last := run.Last.Tick
 		for _, shift := range r.Timetables[i] {
 			if shift.Tick <= last || shift.Tick > run.Until {
-				return fmt.Errorf("a shift on tick %d, after tick %d of %d", shift.Tick, last, run.Until)
+				return fmt.Errorf("a shift on tick %d, which must be after tick %d and not past until, %d", shift.Tick, last, run.Until)
 			}
 			if shift.Value < 0 || shift.Value >= run.Pool {
 				return fmt.Errorf("a shift to the value %d, in a pool of %d", shift.Value, run.Pool)

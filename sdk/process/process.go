@@ -46,6 +46,8 @@ type served struct {
 	plugin.NetRPCUnsupportedPlugin
 	mutex  sync.Mutex
 	server *wire.Server
+	// go-plugin swaps these for a gRPC stream, which loses the last lines of a plugin that dies.
+	stdout, stderr *os.File
 }
 
 func (s *served) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
@@ -64,6 +66,9 @@ func (s *served) call(_ any, _ context.Context, decode func(any) error, _ grpc.U
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if os.Stdout != s.stdout {
+		os.Stdout, os.Stderr = s.stdout, s.stderr
+	}
 	return carrying(s.server.Handle(request.ProtoReflect().GetUnknown(), nil)), nil
 }
 
@@ -73,7 +78,7 @@ func newServer(options []grpc.ServerOption) *grpc.Server {
 
 // Serve answers the host until it goes away. Run by hand with --debug, it waits for a host to attach.
 func Serve(server *wire.Server) {
-	s := &served{server: server}
+	s := &served{server: server, stdout: os.Stdout, stderr: os.Stderr}
 	switch handshake := Handshake(); {
 	case os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue:
 		plugin.Serve(&plugin.ServeConfig{

@@ -22,7 +22,7 @@ leave their range, loops that gain reward and actions that can never run. Warnin
 		Args:              oneArgument("model file"),
 		ValidArgsFunction: completeModelFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			name, source, err := readModel(cmd, args[0])
+			name, source, err := readYAML(cmd, args[0])
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 	"runtime/debug"
 	"slices"
@@ -62,7 +63,7 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Cont
 	ctx, stop := context.WithCancelCause(cmd.Context())
 	defer stop(nil)
 	if f.budget > 0 {
-		defer time.AfterFunc(f.budget, func() { stop(context.DeadlineExceeded) }).Stop()
+		defer time.AfterFunc(f.budget, func() { stop(errors.New("the time budget ran out; raise --budget")) }).Stop()
 	}
 	if inputs := slices.Concat(f.logs, []string{path}); slices.Contains(inputs[slices.Index(inputs, "-")+1:], "-") {
 		return nil, badInput("only one file can come from standard input")

@@ -34,7 +34,7 @@ func (f flushing) Read(into []byte) (int, error) {
 	return f.cmd.InOrStdin().Read(into)
 }
 
-func readModel(cmd *cobra.Command, path string) (name string, source []byte, err error) {
+func readYAML(cmd *cobra.Command, path string) (name string, source []byte, err error) {
 	file, name, err := open(cmd, path)
 	if err != nil {
 		return "", nil, err
@@ -45,7 +45,7 @@ func readModel(cmd *cobra.Command, path string) (name string, source []byte, err
 }
 
 func loadModel(cmd *cobra.Command, path string) (*host.Model, error) {
-	name, source, err := readModel(cmd, path)
+	name, source, err := readYAML(cmd, path)
 	if err != nil {
 		return nil, err
 	}

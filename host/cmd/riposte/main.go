@@ -19,6 +19,7 @@ import (
 	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/internal/text"
+	"github.com/riposte-irs/riposte/host/plugin"
 )
 
 const (
@@ -43,10 +44,11 @@ func badInput(format string, arguments ...any) error {
 func main() { os.Exit(run()) }
 
 func run() int {
+	loader := plugin.NewLoader(builtins())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	status := make(chan int, 1)
-	go func() { status <- execute(ctx) }()
+	go func() { status <- execute(ctx, loader) }()
 	select {
 	case s := <-status:
 		return s
@@ -61,9 +63,9 @@ func run() int {
 	}
 }
 
-func execute(ctx context.Context) int {
+func execute(ctx context.Context, loader *plugin.Loader) int {
 	out := bufio.NewWriterSize(os.Stdout, 64<<10)
-	root := newRoot()
+	root := newRoot(loader)
 	root.SetOut(out)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
@@ -78,7 +80,7 @@ func execute(ctx context.Context) int {
 	return report(ctx, os.Stderr, err)
 }
 
-func newRoot() *cobra.Command {
+func newRoot(loader *plugin.Loader) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "riposte",
 		Short: "Plan the response to an intrusion",
@@ -94,7 +96,7 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newCheck(), newPlan(), newSimulate(), newExport(), newAlerts(), newSchema())
+	root.AddCommand(newCheck(), newPlan(), newSimulate(), newExport(), newAlerts(), newSchema(), newPlugin(loader))
 	return root
 }
 
@@ -118,11 +120,10 @@ func report(ctx context.Context, stderr io.Writer, err error) int {
 	case errors.As(err, &exit):
 	case ctx.Err() != nil:
 		exit = &exitError{exitInterrupted, errors.New("interrupted")}
-	case errors.Is(err, context.DeadlineExceeded):
-		exit.cause = errors.New("the time budget ran out; raise --budget")
 	case errors.As(err, new(*host.MemoryError)):
 		exit.cause = fmt.Errorf("%w (--max-memory sets the limit)", err)
-	case errors.As(err, new(*host.OptionError)), errors.As(err, new(*alerts.LineError)), errors.As(err, new(*fs.PathError)):
+	case errors.As(err, new(*host.OptionError)), errors.As(err, new(*alerts.LineError)), errors.As(err, new(*fs.PathError)),
+		errors.As(err, new(*plugin.ConfigError)), errors.As(err, new(*plugin.CallError)):
 		exit.status = exitBadInput
 	}
 	if exit.cause != nil {

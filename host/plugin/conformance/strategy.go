@@ -27,7 +27,7 @@ type sample struct {
 }
 
 func (s *suite) strategy() {
-	t := &sample{suite: s, settings: cmp.Or(s.plugin.Settings(), s.plugin.Info().Example)}
+	t := &sample{suite: s, settings: s.plugin.Settings()}
 	for seed := range uint64(seeds) {
 		run := sdk.Run{Seed: seed, Pool: pool, Last: sdk.Shift{Tick: 1, Value: int64(seed % pool)}, Until: ticks}
 		for tick := int64(3 + seed); seed%2 == 1 && tick < ticks; tick += 37 {
@@ -47,8 +47,12 @@ func (s *suite) strategy() {
 	s.record("a shorter run has the same start", t.reask(t.shortened))
 	s.record("a run resumes from any shift", t.reask(t.resumed))
 	s.record("later alarms do not change earlier shifts", t.reask(t.withoutLaterAlarms))
-	_, _, err = s.plugin.Schedule(s.ctx, t.settings, []sdk.Run{{Pool: 1, Last: sdk.Shift{Tick: 1}, Until: ticks}})
-	s.record("handles a pool of one", err)
+	small := slices.Clone(t.runs)
+	for i := range small {
+		small[i].Pool, small[i].Last.Value = int64(1+i/2%2), 0
+	}
+	_, _, err = s.plugin.Schedule(s.ctx, t.settings, small)
+	s.record("handles pools of one and two", err)
 	s.record("has the traits that it declares", cmp.Or(t.checkPeriod(), t.checkRate(), t.checkUniform()))
 }
 

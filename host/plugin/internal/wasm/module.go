@@ -86,11 +86,11 @@ func checkExports(compiled wazero.CompiledModule) error {
 	const i32, i64 = api.ValueTypeI32, api.ValueTypeI64
 	exports := compiled.ExportedFunctions()
 	if exports["_start"] != nil {
-		return errors.New("the module is a command, not a reactor; build a Go plugin with -buildmode=c-shared")
+		return errors.New("the module exports _start, so it is a command and not a reactor; build Go with -buildmode=c-shared, and C with -mexec-model=reactor")
 	}
 	for name, types := range map[string][]api.ValueType{"riposte_alloc": {i32, i32}, "riposte_call": {i32, i32, i64}} {
 		if f := exports[name]; f == nil || len(f.ResultTypes()) != 1 || !slices.Equal(slices.Concat(f.ParamTypes(), f.ResultTypes()), types) {
-			return errors.New("the module does not export riposte_alloc(i32) i32 and riposte_call(i32, i32) i64")
+			return fmt.Errorf("the module does not export %s as the protocol has it: riposte_alloc(i32) i32 and riposte_call(i32, i32) i64", name)
 		}
 	}
 	if compiled.ExportedMemories()["memory"] == nil {

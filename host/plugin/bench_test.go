@@ -1,0 +1,133 @@
+//go:build linux
+
+package plugin_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	extism "github.com/extism/go-sdk"
+	"github.com/tetratelabs/wazero"
+
+	"github.com/riposte-irs/riposte/host/plugin"
+	"github.com/riposte-irs/riposte/host/plugin/internal/wasm"
+	"github.com/riposte-irs/riposte/host/plugin/plugintest"
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/wire"
+)
+
+// echoCall encodes to about 200 bytes.
+func echoCall() sdk.Call {
+	return sdk.Call{Op: sdk.Apply, Action: "echo", Key: strings.Repeat("k", 26), Args: sdk.Args{"address": "192.0.2.1", "note": strings.Repeat("n", 120)}}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// BenchmarkWasmCall leaves out the helper process, as Extism has none. It encodes and decodes on both sides.
+func BenchmarkWasmCall(b *testing.B) {
+	module := must(wasm.Compile(must(os.ReadFile(plugintest.Build(b, "testdata/echo", plugin.Wasm))), wasm.Sandbox{MaxMemory: plugin.DefaultMaxMemory}, io.Discard))
+	request := wire.Request{Protocol: wire.Protocol, Method: wire.Execute, Calls: []sdk.Call{echoCall()}}
+	request.Calls[0].Deadline = time.Now().Add(time.Hour)
+	encoded := request.Append(nil)
+	must(module.Call(encoded))
+	for b.Loop() {
+		var response wire.Response
+		encoded = request.Append(encoded[:0])
+		if err := response.Decode(must(module.Call(encoded))); err != nil || len(response.Answers[0].Message) != 120 {
+			b.Fatal(response, err)
+		}
+	}
+	ours := b.Elapsed().Seconds() / float64(b.N)
+	b.ReportMetric(float64(len(encoded)), "bytes")
+
+	// The timeout gives Extism a deadline too, as every call of ours has.
+	for _, timeout := range []uint64{0, 30_000} {
+		manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmFile{Path: plugintest.Build(b, "testdata/extism", plugin.Wasm)}}, Timeout: timeout}
+		peer := must(extism.NewPlugin(b.Context(), manifest, extism.PluginConfig{EnableWasi: true, ModuleConfig: wazero.NewModuleConfig().WithSysNanotime()}, nil))
+		for function, input := range map[string][]byte{"bytes": encoded, "json": must(json.Marshal(echoCall()))} {
+			const calls = 5000
+			start := time.Now()
+			for range calls {
+				if code, output, err := peer.Call(function, input); code != 0 || len(output) < 120 {
+					b.Fatal(code, err)
+				}
+			}
+			b.ReportMetric(time.Since(start).Seconds()/calls/ours, fmt.Sprint("x-extism-", function, map[bool]string{true: "-deadline"}[timeout > 0]))
+		}
+	}
+}
+
+func eachRuntime(b *testing.B, run func(*testing.B, plugin.Config)) {
+	b.Helper()
+	for _, runtime := range []plugin.Runtime{plugin.Process, plugin.Wasm} {
+		config := plugin.Config{Path: plugintest.Build(b, "testdata/echo", runtime)}
+		plugintest.Open(b, config).Close() // fills the cache
+		b.Run(string(runtime), func(b *testing.B) { run(b, config) })
+	}
+}
+
+func execute(b *testing.B, p *plugin.Plugin, calls []sdk.Call) {
+	b.Helper()
+	if answers := p.Execute(b.Context(), calls); answers[len(calls)-1].Err != nil {
+		b.Fatal(answers[len(calls)-1].Err)
+	}
+}
+
+func BenchmarkBatch(b *testing.B) {
+	eachRuntime(b, func(b *testing.B, config plugin.Config) {
+		p := plugintest.Open(b, config)
+		for _, size := range []int{1, 100, 10_000} {
+			b.Run(strconv.Itoa(size), func(b *testing.B) {
+				calls := slices.Repeat([]sdk.Call{echoCall()}, size)
+				for b.Loop() {
+					execute(b, p, calls)
+				}
+				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/call")
+			})
+		}
+	})
+}
+
+func BenchmarkStart(b *testing.B) {
+	eachRuntime(b, func(b *testing.B, config plugin.Config) {
+		for b.Loop() {
+			must(loader.Open(b.Context(), config)).Close()
+		}
+	})
+}
+
+// residentMB adds up this process and those below it.
+func residentMB() (total float64) {
+	for _, pid := range append(slices.Collect(maps.Keys(descendants(os.Getpid()))), os.Getpid()) {
+		match := regexp.MustCompile(`VmRSS:\s+(\d+)`).FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
+		total += must(strconv.ParseFloat(string(match[1]), 64)) * 1024 / 1e6
+	}
+	return total
+}
+
+func BenchmarkMillionCalls(b *testing.B) {
+	eachRuntime(b, func(b *testing.B, config plugin.Config) {
+		p, calls := plugintest.Open(b, config), slices.Repeat([]sdk.Call{echoCall()}, 10)
+		for b.Loop() {
+			for done := 10; done <= 1_000_000; done += 10 {
+				if execute(b, p, calls); done == 100_000 || done == 1_000_000 {
+					b.ReportMetric(residentMB(), fmt.Sprint("MB-at-", done))
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,86 @@
+package plugin
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// ParseConfig reads the plugins of an operator's configuration file, in order. Its relative paths start
+// from the folder of name. The error lists every mistake with its place.
+func ParseConfig(name string, source []byte) ([]Config, error) {
+	document, root := yamldoc.Parse(name, source)
+	top := root.Fields("version", "plugins")
+	if version, ok := top.Get("version").Scalar("a version"); ok && version != 1 {
+		top.Get("version").Fail("version", fmt.Sprintf("the file is in format version %v, and this Riposte reads version 1", version), "use a newer Riposte")
+	}
+	var configs []Config
+	for _, entry := range top.Get("plugins").Entries() {
+		config := readConfig(entry, filepath.Dir(name))
+		if err := config.check(); err != nil {
+			entry.Key.Fail("conflict", err.Error(), "")
+		}
+		configs = append(configs, config)
+	}
+	if findings := document.Findings(); findings.HasErrors() {
+		return nil, findings
+	}
+	return configs, nil
+}
+
+func readConfig(entry yamldoc.Entry, folder string) Config {
+	fields := entry.Value.Fields("builtin", "path", "sha256", "settings", "args", "env", "timeout", "max_memory", "folders", "hosts")
+	word := func(n yamldoc.Node) string {
+		value, _ := n.Text("text")
+		return value
+	}
+	path := func(n yamldoc.Node) string {
+		value := word(n)
+		if value == "" || filepath.IsAbs(value) {
+			return value
+		}
+		return filepath.Join(folder, value)
+	}
+	list := func(key string, read func(yamldoc.Node) string) (values []string) {
+		for _, item := range fields.Get(key).Items() {
+			values = append(values, read(item))
+		}
+		return values
+	}
+	c := Config{
+		Name: entry.Name, Builtin: word(fields.Get("builtin")), Path: path(fields.Get("path")), SHA256: word(fields.Get("sha256")),
+		Args: list("args", word), Folders: list("folders", path), Hosts: list("hosts", word), Env: map[string]string{},
+	}
+	if pin := fields.Get("sha256"); pin.Present() && len(c.SHA256) != 64 {
+		pin.Fail("type", "a sha256 has 64 hexadecimal digits", "take it from sha256sum")
+	}
+	for _, variable := range fields.Get("env").Entries() {
+		c.Env[variable.Name] = word(variable.Value)
+	}
+	if settings := fields.Get("settings"); settings.IsMapping() {
+		data, _ := settings.Data()
+		encoded, _ := json.Marshal(data)
+		c.Settings = sdk.Settings(encoded)
+	} else {
+		settings.Entries() // reports whatever else it is
+	}
+	if written, ok := fields.Get("timeout").Text("a duration"); ok {
+		var err error
+		if c.Timeout, err = time.ParseDuration(written); err != nil {
+			fields.Get("timeout").Fail("type", fmt.Sprintf("%q is not a duration", written), "give it a unit, as in 30s")
+		}
+	}
+	if written, ok := fields.Get("max_memory").Text("a size"); ok {
+		size, err := humanize.ParseBytes(written)
+		if c.MaxMemory = int64(size); err != nil {
+			fields.Get("max_memory").Fail("type", fmt.Sprintf("%q is not a size", written), "write it as in 64MiB")
+		}
+	}
+	return c
+}

@@ -1,0 +1,120 @@
+// Command rogue is an executor that misbehaves on request, for both runtimes.
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/serve"
+	"github.com/riposte-irs/riposte/sdk/web"
+)
+
+func main() {
+	switch strings.Join(os.Args[1:], " ") {
+	case "sleep":
+		time.Sleep(time.Hour)
+	case "die":
+		panic("no database")
+	}
+	fmt.Println("a banner before the handshake")
+	serve.Executor(rogue{})
+}
+
+type rogue struct{}
+
+func (rogue) Configure(settings sdk.Settings) error { return settings.Decode(&struct{}{}) }
+
+func (rogue) Describe() sdk.Info {
+	params := []sdk.Param{{Name: "what", Type: sdk.String, Required: true}, {Name: "to", Type: sdk.String}}
+	return sdk.Info{Name: "rogue", Actions: []sdk.Action{{Name: "do", Params: params}}}
+}
+
+var hoard [][]byte
+
+func dive(depth int) int { return dive(depth+1) + 1 }
+
+func fibonacci(n int) int {
+	if n < 2 {
+		return n
+	}
+	return fibonacci(n-1) + fibonacci(n-2)
+}
+
+func said(value any, err error) (sdk.Result, error) {
+	return sdk.Result{Message: fmt.Sprintf("%s", value)}, err
+}
+
+func (rogue) Apply(ctx context.Context, call sdk.Call) (sdk.Result, error) {
+	to := call.Args["to"]
+	switch call.Args["what"] {
+	case "fail":
+		return said("", errors.New("no such\x1b[2J rule"))
+	case "panic":
+		panic("out of ideas")
+	case "exit":
+		os.Exit(7)
+	case "spin":
+		for {
+		}
+	case "sleep":
+		time.Sleep(time.Hour)
+	case "fibonacci":
+		fibonacci(90)
+	case "wait":
+		<-ctx.Done()
+		return said("", errors.New("gave up in time"))
+	case "recurse":
+		dive(0)
+	case "hoard":
+		for {
+			hoard = append(hoard, make([]byte, 1<<20))
+		}
+	case "flood":
+		for {
+			fmt.Print(strings.Repeat("x", 4096))
+		}
+	case "huge":
+		return said(strings.Repeat("x", 17<<20), nil)
+	case "nonsense":
+		return sdk.Result{Outcome: "victory"}, nil
+	case "log":
+		fmt.Println("to stdout \x1b[2J")
+		fmt.Fprintln(os.Stderr, "to stderr")
+	case "env":
+		return said(strings.Join(os.Environ(), "\n"), nil)
+	case "stdin":
+		return said(io.ReadAll(os.Stdin))
+	case "random":
+		return said(rand.Text(), nil)
+	case "read":
+		return said(os.ReadFile(to))
+	case "write":
+		return said("", os.WriteFile(to, []byte("written"), 0o600))
+	case "link":
+		return said("", os.Symlink("..", to))
+	case "get":
+		response, err := web.Client().Get(to)
+		if err != nil {
+			return said("", err)
+		}
+		return said(response.Status, nil)
+	case "spawn":
+		child := exec.Command(os.Args[0], "sleep")
+		if err := child.Start(); err != nil {
+			return said("", err)
+		}
+		return said(fmt.Sprint(os.Getpid(), child.Process.Pid), nil)
+	}
+	return said("fine", nil)
+}
+
+func (rogue) Undo(context.Context, sdk.Call) (sdk.Result, error)   { return sdk.Result{}, nil }
+func (rogue) Status(context.Context, sdk.Call) (sdk.Result, error) { return sdk.Result{}, nil }

@@ -1,0 +1,96 @@
+package wire_test
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bufbuild/protocompile"
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/wire"
+)
+
+type message interface {
+	Append([]byte) []byte
+	Decode([]byte) error
+}
+
+var long = strings.Repeat("x", 20_000)
+
+// samples sets every field, and says the same in protobuf's text format.
+var samples = map[protoreflect.Name]struct {
+	value message
+	text  string
+}{
+	"Request": {&wire.Request{
+		Protocol: 1, Method: wire.Schedule, Settings: "{}",
+		Calls: []sdk.Call{{Op: sdk.Undo, Action: "a", Args: sdk.Args{"k": long, "e": ""}, Key: "key", Deadline: time.UnixMilli(9), DryRun: true}, {}},
+		Runs:  []sdk.Run{{Seed: 1 << 63, Pool: 3, Last: sdk.Shift{Tick: 4, Value: -5, Memory: []byte{0}}, Alarms: []int64{0, 300}, Until: 6}},
+	}, `protocol: 1 method: SCHEDULE settings: "{}"
+		calls {op: UNDO action: "a" args {key: "k" value: "` + long + `"} args {key: "e"} key: "key" deadline_unix_ms: 9 dry_run: true} calls {}
+		runs {seed: 9223372036854775808 pool: 3 last {tick: 4 value: -5 memory: "\0"} alarms: [0, 300] until: 6}`},
+	"Response": {&wire.Response{
+		Err: errors.New("no"), Kind: wire.Strategy,
+		Info: sdk.Info{Name: "n", Version: "v", Description: "d", Example: "{}", Actions: []sdk.Action{{
+			Name: "a", Description: "b", Reversible: true, Outcomes: []string{"o", ""},
+			Params: []sdk.Param{{Name: "p", Type: sdk.Int, Description: "c", Required: true, Default: "1", Choices: []string{"1"}, Example: "2"}},
+		}}},
+		Answers:    []sdk.Answer{{Err: errors.New("e"), Result: sdk.Result{Changed: true, Force: sdk.InForce, Outcome: "o", Observed: map[string]string{"x": "y"}, Message: "m"}}},
+		Traits:     sdk.Traits{Period: 7, Rate: 0.25, Uniform: true},
+		Timetables: [][]sdk.Shift{nil, {{Tick: 2}}},
+	}, `error: "no" kind: STRATEGY info {name: "n" version: "v" description: "d" example: "{}" actions {name: "a" description: "b"
+		reversible: true outcomes: ["o", ""] params {name: "p" type: "int" description: "c" required: true default: "1" choices: "1" example: "2"}}}
+		results {error: "e" changed: true force: IN_FORCE outcome: "o" observed {key: "x" value: "y"} message: "m"}
+		traits {period: 7 rate: 0.25 uniform: true} timetables {} timetables {shifts {tick: 2}}`},
+	"HttpRequest": {
+		&wire.HTTPRequest{Method: "PUT", URL: "u", Headers: map[string]string{"a": "b"}, Body: []byte("c"), Deadline: time.UnixMilli(5)},
+		`method: "PUT" url: "u" headers {key: "a" value: "b"} body: "c" deadline_unix_ms: 5`,
+	},
+	"HttpResponse": {
+		&wire.HTTPResponse{Err: errors.New("e"), Status: 404, Headers: map[string]string{"a": "b"}, Body: []byte("c")},
+		`error: "e" status: 404 headers {key: "a" value: "b"} body: "c"`,
+	},
+}
+
+func TestTheCodecAgreesWithTheProtoFile(t *testing.T) {
+	files, err := (&protocompile.Compiler{Resolver: &protocompile.SourceResolver{}}).Compile(t.Context(), "plugin.proto")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, sample := range samples {
+		descriptor := files[0].Messages().ByName(name)
+		want, got := dynamicpb.NewMessage(descriptor), dynamicpb.NewMessage(descriptor)
+		if err := errors.Join(prototext.Unmarshal([]byte(sample.text), want), proto.Unmarshal(sample.value.Append(nil), got)); err != nil || !proto.Equal(got, want) {
+			t.Errorf("%s is written as %.900v, %v", name, got, err)
+		}
+		encoded, _ := proto.Marshal(want)
+		decoded := reflect.New(reflect.TypeOf(sample.value).Elem()).Interface().(message)
+		const fieldOfALaterVersion = "\xf8\x07\x01"
+		if err := decoded.Decode(append(encoded, fieldOfALaterVersion...)); err != nil || !reflect.DeepEqual(decoded, sample.value) {
+			t.Errorf("%s is read as %.900v, %v", name, decoded, err)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, sample := range samples {
+		f.Add(sample.value.Append(nil))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var first, second wire.Request
+		if first.Decode(data) == nil && (second.Decode(first.Append(nil)) != nil || len(first.Append(nil)) != len(second.Append(nil))) {
+			t.Fatalf("%+v comes back as %+v", first, second)
+		}
+		var response wire.Response
+		if response.Decode(data) == nil && new(wire.Response).Decode(response.Append(nil)) != nil {
+			t.Fatalf("%+v does not come back", response)
+		}
+	})
+}
