@@ -25,7 +25,8 @@ test-wasm:
 
 # Build the core for js/wasm, and the command for other systems
 cross:
-    GOOS=js GOARCH=wasm go build ./sdk/... ./evaluators/... ./host
+    GOOS=js GOARCH=wasm go build ./evaluators/... ./host
+    GOOS=wasip1 GOARCH=wasm go vet ./sdk/serve ./sdk/web
     GOOS=darwin GOARCH=arm64 go build ./...
     GOOS=windows GOARCH=amd64 go build ./...
 
@@ -37,21 +38,29 @@ lint:
 
 # Run the benchmarks, beside PRISM and QuantEcon where they are installed
 bench pattern=".":
-    go test ./host ./host/alerts -run '^$' -bench {{ quote(pattern) }}
+    go test -p 1 ./host ./host/alerts ./host/plugin -run '^$' -bench {{ quote(pattern) }}
     go test ./host/cmd/riposte -run '^$' -bench {{ quote(pattern) }} -benchtime 5x -timeout 0 -v
 
 # Fuzz each parser for a while
 fuzz time="30s":
     go test ./host/model -run '^$' -fuzz FuzzLoad -fuzztime {{ quote(time) }}
     go test ./host/alerts -run '^$' -fuzz FuzzReader -fuzztime {{ quote(time) }}
+    go test ./sdk/wire -run '^$' -fuzz FuzzDecode -fuzztime {{ quote(time) }}
 
 # Install, on Debian, what the tests and the linter need beyond Go
 setup:
     #!/usr/bin/env bash
     set -euo pipefail
+    needed=(
+        graphviz build-essential                                               # DOT; the race detector
+        iproute2 nftables dbus-daemon                                          # the executors
+        python3-grpcio python3-grpc-tools python3-protobuf python3-cryptography # the Python plugin
+        clang lld wasi-libc libclang-rt-dev-wasm32                             # the C plugin
+    )
+    command -v node >/dev/null || needed+=(nodejs)
     missing=()
-    for need in dot:graphviz node:nodejs gcc:build-essential; do
-        command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
+    for package in "${needed[@]}"; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
     done
     if ((${#missing[@]})); then
         root=()

@@ -59,7 +59,7 @@ func BenchmarkWasmCall(b *testing.B) {
 		manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmFile{Path: plugintest.Build(b, "testdata/extism", plugin.Wasm)}}, Timeout: timeout}
 		peer := must(extism.NewPlugin(b.Context(), manifest, extism.PluginConfig{EnableWasi: true, ModuleConfig: wazero.NewModuleConfig().WithSysNanotime()}, nil))
 		for function, input := range map[string][]byte{"bytes": encoded, "json": must(json.Marshal(echoCall()))} {
-			const calls = 5000
+			const calls = 20_000
 			start := time.Now()
 			for range calls {
 				if code, output, err := peer.Call(function, input); code != 0 || len(output) < 120 {

@@ -206,8 +206,14 @@ func hasOnlyItsFolders(t *testing.T, path string) {
 		what, to string
 		allowed  bool
 	}{
-		{"read", read + "/file", true}, {"write", write + "/file", true}, {"write", read + "/file", false}, {"write", read + "/new", false},
-		{"read", secret, false}, {"read", read + "/../secret", false}, {"read", read + "/out", false}, {"write", write + "/out", false},
+		{"read", read + "/file", true},
+		{"write", write + "/file", true},
+		{"write", read + "/file", false},
+		{"write", read + "/new", false},
+		{"read", secret, false},
+		{"read", read + "/../secret", false},
+		{"read", read + "/out", false},
+		{"write", write + "/out", false},
 		{"link", write + "/up", false},
 	} {
 		if _, err := do(t.Context(), p, c.what, c.to); (err == nil) != c.allowed {

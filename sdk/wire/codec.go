@@ -16,6 +16,7 @@ type codec struct {
 	reading bool
 	out     []byte
 	err     error
+	pair    [2]string // an entry of a map, here so that it is not allocated
 
 	// The field that has been read, which is offered to each of the list.
 	number  protowire.Number
@@ -26,15 +27,15 @@ type codec struct {
 
 var errMalformed = errors.New("not a well-formed message")
 
-func encode[T any](buffer []byte, value *T, fields func(*codec, *T)) []byte {
-	c := codec{out: buffer}
-	fields(&c, value)
+func encode[T any](c *codec, buffer []byte, value *T, fields func(*codec, *T)) []byte {
+	*c = codec{out: buffer}
+	fields(c, value)
 	return c.out
 }
 
-func decode[T any](data []byte, value *T, fields func(*codec, *T)) error {
-	c := codec{reading: true}
-	read(&c, data, value, fields)
+func decode[T any](c *codec, data []byte, value *T, fields func(*codec, *T)) error {
+	*c = codec{reading: true}
+	read(c, data, value, fields)
 	return c.err
 }
 
@@ -79,7 +80,13 @@ func integer[T ~int | ~int64 | ~uint64](c *codec, number protowire.Number, value
 	}
 }
 
+// passes reports that a field is not the one that has been read. Most are not, and a call is dear in wasm.
+func (c *codec) passes(number protowire.Number) bool { return c.reading && c.number != number }
+
 func (c *codec) boolean(number protowire.Number, value *bool) {
+	if c.passes(number) {
+		return
+	}
 	bit := protowire.EncodeBool(*value)
 	if integer(c, number, &bit); c.reading {
 		*value = bit != 0
@@ -87,6 +94,9 @@ func (c *codec) boolean(number protowire.Number, value *bool) {
 }
 
 func (c *codec) time(number protowire.Number, value *time.Time) {
+	if c.passes(number) {
+		return
+	}
 	var milliseconds int64
 	if !c.reading && !value.IsZero() {
 		milliseconds = value.UnixMilli()
@@ -121,6 +131,9 @@ func (c *codec) blob(number protowire.Number, value *[]byte) {
 }
 
 func (c *codec) failure(number protowire.Number, value *error) {
+	if c.passes(number) {
+		return
+	}
 	var message string
 	if !c.reading && *value != nil {
 		if message = strings.ToValidUTF8((*value).Error(), "?"); message == "" {
@@ -210,22 +223,20 @@ func messages[T any](c *codec, number protowire.Number, values *[]T, fields func
 }
 
 func table[M ~map[string]string](c *codec, number protowire.Number, values *M) {
-	entry := func(c *codec, pair *[2]string) {
-		text(c, 1, &pair[0])
-		text(c, 2, &pair[1])
-	}
-	if !c.reading {
-		for key, value := range *values {
-			start := c.open(number)
-			text(c, 1, &key)
-			text(c, 2, &value)
-			c.close(start)
+	if !c.reading && len(*values) > 0 {
+		for c.pair[0], c.pair[1] = range *values {
+			message(c, number, &c.pair, entry)
 		}
 	} else if c.has(number, protowire.BytesType) {
-		var pair [2]string
-		if read(c, c.bytes, &pair, entry); *values == nil {
+		c.pair = [2]string{}
+		if read(c, c.bytes, &c.pair, entry); *values == nil {
 			*values = M{}
 		}
-		(*values)[pair[0]] = pair[1]
+		(*values)[c.pair[0]] = c.pair[1]
 	}
+}
+
+func entry(c *codec, pair *[2]string) {
+	text(c, 1, &pair[0])
+	text(c, 2, &pair[1])
 }

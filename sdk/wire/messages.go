@@ -72,28 +72,30 @@ type HTTPResponse struct {
 }
 
 // Append adds the encoded message to buffer.
-func (m *Request) Append(buffer []byte) []byte { return encode(buffer, m, request) }
+func (m *Request) Append(buffer []byte) []byte { return encode(new(codec), buffer, m, request) }
 
 // Decode fills an empty message, which keeps no part of data.
-func (m *Request) Decode(data []byte) error { return decode(data, m, request) }
+func (m *Request) Decode(data []byte) error { return decode(new(codec), data, m, request) }
 
 // Append adds the encoded message to buffer.
-func (m *Response) Append(buffer []byte) []byte { return encode(buffer, m, response) }
+func (m *Response) Append(buffer []byte) []byte { return encode(new(codec), buffer, m, response) }
 
 // Decode fills an empty message, which keeps no part of data.
-func (m *Response) Decode(data []byte) error { return decode(data, m, response) }
+func (m *Response) Decode(data []byte) error { return decode(new(codec), data, m, response) }
 
 // Append adds the encoded message to buffer.
-func (m *HTTPRequest) Append(buffer []byte) []byte { return encode(buffer, m, httpRequest) }
+func (m *HTTPRequest) Append(buffer []byte) []byte { return encode(new(codec), buffer, m, httpRequest) }
 
 // Decode fills an empty message, which keeps no part of data.
-func (m *HTTPRequest) Decode(data []byte) error { return decode(data, m, httpRequest) }
+func (m *HTTPRequest) Decode(data []byte) error { return decode(new(codec), data, m, httpRequest) }
 
 // Append adds the encoded message to buffer.
-func (m *HTTPResponse) Append(buffer []byte) []byte { return encode(buffer, m, httpResponse) }
+func (m *HTTPResponse) Append(buffer []byte) []byte {
+	return encode(new(codec), buffer, m, httpResponse)
+}
 
 // Decode fills an empty message, which keeps no part of data.
-func (m *HTTPResponse) Decode(data []byte) error { return decode(data, m, httpResponse) }
+func (m *HTTPResponse) Decode(data []byte) error { return decode(new(codec), data, m, httpResponse) }
 
 func request(c *codec, m *Request) {
 	integer(c, 1, &m.Protocol)
@@ -106,9 +108,13 @@ func request(c *codec, m *Request) {
 func response(c *codec, m *Response) {
 	c.failure(1, &m.Err)
 	integer(c, 2, &m.Kind)
-	message(c, 3, &m.Info, info)
+	if c.reading || m.Kind != 0 {
+		message(c, 3, &m.Info, info)
+	}
 	messages(c, 4, &m.Answers, answer)
-	message(c, 5, &m.Traits, traits)
+	if c.reading || m.Traits != (sdk.Traits{}) {
+		message(c, 5, &m.Traits, traits)
+	}
 	messages(c, 6, &m.Timetables, timetable)
 }
 

@@ -17,6 +17,11 @@ type Server struct {
 	configured bool
 	settings   sdk.Settings
 	traits     sdk.Traits
+
+	// These are reused, since allocating is a large part of a call in a wasm guest.
+	codec    codec
+	request  Request
+	response Response
 }
 
 // ForExecutor returns the server of an executor.
@@ -27,12 +32,13 @@ func ForStrategy(strategy sdk.Strategy) *Server { return &Server{strategy: strat
 
 // Handle answers an encoded request, and appends the encoded response to buffer.
 func (s *Server) Handle(data, buffer []byte) []byte {
-	var request Request
-	var response Response
-	if response.Err = request.Decode(data); response.Err == nil {
-		response = s.Respond(&request)
+	clear(s.request.Calls)
+	s.request = Request{Calls: s.request.Calls[:0]}
+	s.response = Response{Err: decode(&s.codec, data, &s.request, request)}
+	if s.response.Err == nil {
+		s.response = s.Respond(&s.request)
 	}
-	return response.Append(buffer)
+	return encode(&s.codec, buffer, &s.response, response)
 }
 
 // Respond answers a request.
@@ -77,11 +83,11 @@ func (s *Server) execute(calls []sdk.Call) Response {
 }
 
 func (s *Server) executeBy(deadline time.Time, calls []sdk.Call, answers []sdk.Answer) {
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
+	ctx := &deadlineContext{deadline: deadline}
+	defer ctx.release()
 	for i, call := range calls {
 		switch a := &answers[i]; {
-		case !time.Now().Before(deadline):
+		case time.Until(deadline) <= 0:
 			a.Err = errLate
 		case call.Op == sdk.Apply:
 			a.Result, a.Err = s.executor.Apply(ctx, call)

@@ -3,14 +3,17 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/plugin"
 )
 
 // TestDocs runs the commands and checks the models that the docs show. A text block is the output of the
@@ -40,6 +43,16 @@ func TestDocs(t *testing.T) {
 				}
 			case language == "text" && output != "" && body != output:
 				t.Errorf("%s shows\n%s\nbut the command prints\n%s", page, body, output)
+			case language == "yaml" && strings.HasPrefix(body, "plugins:"):
+				configs, err := plugin.ParseConfig(page, []byte(body))
+				for _, config := range configs {
+					if build := builtins().Executors[config.Builtin]; build != nil && runtime.GOOS == "linux" {
+						err = errors.Join(err, build().Configure(config.Settings))
+					}
+				}
+				if err != nil {
+					t.Error(page, err)
+				}
 			case language == "yaml" && strings.Contains(body, "\ngoal:"):
 				if report, err := host.Check(t.Context(), page, []byte(body)); err != nil || len(report.Diagnostics) > 0 {
 					t.Error(report, err)

@@ -46,6 +46,7 @@ func (e *executor) set(call sdk.Call, inForce bool) (sdk.Result, error) {
 func (e *executor) Apply(_ context.Context, call sdk.Call) (sdk.Result, error) {
 	return e.set(call, true)
 }
+
 func (e *executor) Undo(_ context.Context, call sdk.Call) (sdk.Result, error) {
 	return e.set(call, false)
 }
