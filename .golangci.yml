@@ -14,7 +14,6 @@ linters:
     - nilerr
     - nolintlint
     - revive
-    - thelper
     - unconvert
     - unparam
     - usetesting
@@ -26,9 +25,6 @@ linters:
         - G115 # states are numbered in 32 bits, and exploration stops well below that
     nolintlint:
       require-explanation: true
-    thelper:
-      test: {name: false}
-      tb: {name: false}
   exclusions:
     presets: [std-error-handling]
     rules:

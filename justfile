@@ -38,14 +38,14 @@ lint:
 
 # Run the benchmarks, beside PRISM and QuantEcon where they are installed
 bench pattern=".":
-    go test -p 1 ./host ./host/alerts ./host/plugin -run '^$' -bench {{ quote(pattern) }}
+    go test -p 1 ./host ./host/alerts ./host/plugin ./plugins/nftables -run '^$' -bench {{ quote(pattern) }}
     go test ./host/cmd/riposte -run '^$' -bench {{ quote(pattern) }} -benchtime 5x -timeout 0 -v
 
 # Fuzz each parser for a while
 fuzz time="30s":
-    go test ./host/model -run '^$' -fuzz FuzzLoad -fuzztime {{ quote(time) }}
-    go test ./host/alerts -run '^$' -fuzz FuzzReader -fuzztime {{ quote(time) }}
-    go test ./sdk/wire -run '^$' -fuzz FuzzDecode -fuzztime {{ quote(time) }}
+    go test ./host/model -run '^$' -fuzz FuzzLoad -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host/alerts -run '^$' -fuzz FuzzReader -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./sdk/wire -run '^$' -fuzz FuzzDecode -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
 
 # Install, on Debian, what the tests and the linter need beyond Go
 setup:

@@ -146,7 +146,7 @@ func runHelper(builtins Builtins, role string, arguments []string) error {
 		if err != nil {
 			_ = writeFrame(to, &frame, []byte(err.Error()))
 			_, _ = io.Copy(io.Discard, from) // ending first could cost the host the message
-			return nil
+			return err
 		}
 		if err := writeFrame(to, &frame, nil); err != nil {
 			return err

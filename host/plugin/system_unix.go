@@ -80,7 +80,7 @@ func guard(folder string) error {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	if strings.HasPrefix(filepath.Base(folder), "plugin-dir") {
-		_ = os.RemoveAll(folder)
+		_ = os.RemoveAll(folder) //nolint:gosec // the host made it for the socket
 	}
 	return syscall.Kill(0, syscall.SIGKILL)
 }

@@ -35,7 +35,7 @@ func inspect(path, pin string) (realPath string, module []byte, err error) {
 			return "", nil, err
 		}
 	}
-	file, err := os.Open(realPath) //nolint:gosec // the operator names the file
+	file, err := os.Open(realPath)
 	if err != nil {
 		return "", nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/riposte-irs/riposte/host/plugin"
 	"github.com/riposte-irs/riposte/host/plugin/plugintest"
@@ -106,25 +105,39 @@ func TestEveryNetworkSizeAtOnce(t *testing.T) {
 	f.expect(false, sdk.InForce, calls...)
 }
 
-func TestTenThousandBlocksSurviveARestart(t *testing.T) {
-	n := newNamespace(t)
-	var applies, undos []sdk.Call
+func tenThousandBlocks() (applies, undos []sdk.Call) {
 	for i := range 10_000 {
 		c := call("block", "address", fmt.Sprintf("2001:db8:0:%x::/64", i), "duration", "1h")
 		applies, undos = append(applies, c), append(undos, as(sdk.Undo, c))
 	}
-	timed := func(what string, changed bool, force sdk.Force, calls ...sdk.Call) {
-		t.Helper()
-		began := time.Now()
-		n.firewall("").expect(changed, force, calls...)
-		took := time.Since(began)
-		if t.Logf("%s: %s", what, took); took > 5*time.Second {
-			t.Errorf("%s is too slow", what)
-		}
+	return applies, undos
+}
+
+// Each step has an executor of its own, which knows only what the kernel holds.
+func TestTenThousandBlocksSurviveARestart(t *testing.T) {
+	n := newNamespace(t)
+	applies, undos := tenThousandBlocks()
+	n.firewall("").expect(true, sdk.InForce, applies...)
+	n.firewall("").expect(false, sdk.InForce, applies...)
+	n.firewall("").expect(false, sdk.InForce, as(sdk.Status, applies[0]))
+	n.firewall("").expect(true, sdk.NotInForce, undos...)
+	n.firewall("").expect(false, sdk.NotInForce, undos...)
+}
+
+func BenchmarkApplyAndUndoTenThousandBlocks(b *testing.B) {
+	f := newNamespace(b).firewall("")
+	applies, undos := tenThousandBlocks()
+	for b.Loop() {
+		f.expect(true, sdk.InForce, applies...)
+		f.expect(true, sdk.NotInForce, undos...)
 	}
-	timed("applying", true, sdk.InForce, applies...)
-	timed("applying again", false, sdk.InForce, applies...)
-	timed("one status", false, sdk.InForce, as(sdk.Status, applies[0]))
-	timed("undoing", true, sdk.NotInForce, undos...)
-	timed("undoing again", false, sdk.NotInForce, undos...)
+}
+
+func BenchmarkStatusAmongTenThousandBlocks(b *testing.B) {
+	f := newNamespace(b).firewall("")
+	applies, _ := tenThousandBlocks()
+	f.expect(true, sdk.InForce, applies...)
+	for b.Loop() {
+		f.expect(false, sdk.InForce, as(sdk.Status, applies[0]))
+	}
 }

@@ -26,7 +26,7 @@ const (
 	patience = 5 * time.Second
 )
 
-func unavailable(t *testing.T, reason ...any) {
+func unavailable(t testing.TB, reason ...any) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason...)
@@ -36,12 +36,12 @@ func unavailable(t *testing.T, reason ...any) {
 
 // namespace is a network namespace that has no name, so it cannot outlive the test's process.
 type namespace struct {
-	t    *testing.T
+	t    testing.TB
 	path string
 	work chan func()
 }
 
-func newNamespace(t *testing.T) *namespace {
+func newNamespace(t testing.TB) *namespace {
 	t.Helper()
 	n, failure := &namespace{t: t, work: make(chan func())}, make(chan error)
 	go func() {
@@ -183,7 +183,7 @@ func (h host) isCutFrom(targets ...host) {
 
 // lab is three namespaces in a row: outside, the router that has the firewall, and inside.
 type lab struct {
-	t *testing.T
+	t testing.TB
 
 	attacker, bystander, admin host // outside
 	router, loopback           host
@@ -234,7 +234,7 @@ func inBothVersions(t *testing.T, test func(lab)) {
 
 // firewall is the executor, aimed at a namespace.
 type firewall struct {
-	t *testing.T
+	t testing.TB
 	sdk.Executor
 }
 

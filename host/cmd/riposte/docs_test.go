@@ -44,15 +44,7 @@ func TestDocs(t *testing.T) {
 			case language == "text" && output != "" && body != output:
 				t.Errorf("%s shows\n%s\nbut the command prints\n%s", page, body, output)
 			case language == "yaml" && strings.HasPrefix(body, "plugins:"):
-				configs, err := plugin.ParseConfig(page, []byte(body))
-				for _, config := range configs {
-					if build := builtins().Executors[config.Builtin]; build != nil && runtime.GOOS == "linux" {
-						err = errors.Join(err, build().Configure(config.Settings))
-					}
-				}
-				if err != nil {
-					t.Error(page, err)
-				}
+				checkPluginConfig(t, page, body)
 			case language == "yaml" && strings.Contains(body, "\ngoal:"):
 				if report, err := host.Check(t.Context(), page, []byte(body)); err != nil || len(report.Diagnostics) > 0 {
 					t.Error(report, err)
@@ -62,5 +54,18 @@ func TestDocs(t *testing.T) {
 	}
 	if commands < 5 {
 		t.Errorf("found only %d commands", commands)
+	}
+}
+
+func checkPluginConfig(t *testing.T, page, body string) {
+	t.Helper()
+	configs, err := plugin.ParseConfig(page, []byte(body))
+	for _, config := range configs {
+		if build := builtins().Executors[config.Builtin]; build != nil && runtime.GOOS == "linux" {
+			err = errors.Join(err, build().Configure(config.Settings))
+		}
+	}
+	if err != nil {
+		t.Error(page, err)
 	}
 }
