@@ -9,7 +9,7 @@ import (
 	"github.com/riposte-irs/riposte/sdk"
 )
 
-func expectCut(t *testing.T, open ...net.Conn) {
+func expectCut(t testing.TB, open ...net.Conn) {
 	t.Helper()
 	for _, conn := range open {
 		if ask(conn, silence) != "" {
@@ -18,7 +18,7 @@ func expectCut(t *testing.T, open ...net.Conn) {
 	}
 }
 
-func expectAlive(t *testing.T, open ...net.Conn) {
+func expectAlive(t testing.TB, open ...net.Conn) {
 	t.Helper()
 	for _, conn := range open {
 		if ask(conn, patience) == "" {
