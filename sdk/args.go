@@ -28,7 +28,7 @@ type Param struct {
 	Example string `json:"example,omitempty"`
 }
 
-// Type is the type of an argument. The host checks each value, and sends it as text in one canonical form.
+// Type is the type of an argument, String if left empty. The host checks each value, and sends it as text in one canonical form.
 type Type string
 
 // The types, with their canonical forms.
@@ -126,8 +126,20 @@ func (a *Action) Check(args Args) (Args, error) {
 
 // Canonical checks one value.
 func (p *Param) Canonical(value string) (string, error) {
+	canonical, err := p.Type.canonical(value)
+	chosen := func(choice string) bool {
+		allowed, _ := p.Type.canonical(choice)
+		return allowed == canonical
+	}
+	if err == nil && len(p.Choices) > 0 && !slices.ContainsFunc(p.Choices, chosen) {
+		return "", fmt.Errorf("%.60q is not one of %s", value, strings.Join(p.Choices, ", "))
+	}
+	return canonical, err
+}
+
+func (t Type) canonical(value string) (string, error) {
 	canonical, want := value, ""
-	switch p.Type {
+	switch t {
 	case String:
 		if !utf8.ValidString(value) || strings.ContainsRune(value, 0) {
 			want = "text"
@@ -159,10 +171,7 @@ func (p *Param) Canonical(value string) (string, error) {
 			canonical = prefix.Addr().String()
 		}
 	default:
-		return "", errors.New("unknown type " + strconv.Quote(string(p.Type)))
-	}
-	if want == "" && len(p.Choices) > 0 && !slices.Contains(p.Choices, canonical) {
-		want = "one of " + strings.Join(p.Choices, ", ")
+		return "", errors.New("unknown type " + strconv.Quote(string(t)))
 	}
 	if want != "" {
 		return "", fmt.Errorf("%.60q is not %s", value, want)

@@ -27,6 +27,16 @@ func TestArgumentsHaveOneForm(t *testing.T) {
 	}
 }
 
+func TestChoicesMatchInAnySpelling(t *testing.T) {
+	param := sdk.Param{Type: sdk.Duration, Choices: []string{"10m", "1h"}}
+	if got, err := param.Canonical("600s"); got != "600" {
+		t.Error(got, err)
+	}
+	if _, err := param.Canonical("5m"); err == nil {
+		t.Error("5m passes")
+	}
+}
+
 func TestKeysForgetTheOldest(t *testing.T) {
 	var keys sdk.Keys
 	keys.Add("renewed")

@@ -11,7 +11,8 @@ type Executor interface {
 	// Configure is called once, before anything else.
 	Configure(Settings) error
 	Describe() Info
-	// Apply puts an action in force. Applying what is in force, or repeating a key, succeeds and changes nothing.
+	// Apply puts an action in force. Repeating a key succeeds and changes nothing. So does applying what is
+	// in force under a new key, except that it may prolong an action that expires.
 	Apply(context.Context, Call) (Result, error)
 	// Undo reverses an action. Undoing what is not in force succeeds and changes nothing.
 	Undo(context.Context, Call) (Result, error)

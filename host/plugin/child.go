@@ -104,5 +104,8 @@ func (c *child) explain(err error) error {
 	if cause != "" {
 		cause = ": " + cause
 	}
+	if c.cmd.ProcessState.Success() {
+		return fmt.Errorf("it ended instead of serving%s", cause)
+	}
 	return fmt.Errorf("it crashed (%v)%s", c.cmd.ProcessState, cause)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/riposte-irs/riposte/sdk"
@@ -33,7 +34,7 @@ type Config struct {
 	// Args and Env are all that a plugin gets of either, apart from a standard PATH for a process.
 	Args []string
 	Env  map[string]string
-	// Timeout bounds a start, and a call that has no deadline of its own.
+	// Timeout bounds a start, apart from compiling, and a call that has no deadline of its own.
 	Timeout time.Duration
 
 	// MaxMemory bounds a wasm module, in bytes.
@@ -68,6 +69,8 @@ func (c *Config) check() error {
 		return errors.New("only a plugin with a path can be pinned")
 	case c.Settings != "" && json.Unmarshal([]byte(c.Settings), new(map[string]any)) != nil:
 		return errors.New(`the settings must be a JSON object, as in {"period": 50}`)
+	case slices.ContainsFunc(c.Folders, func(folder string) bool { return folder == "" || folder[0] == ':' }):
+		return errors.New("a folder to grant is empty; write . for the working folder")
 	case c.Timeout < 0:
 		return errors.New("the timeout cannot be negative")
 	case c.MaxMemory != 0 && (c.MaxMemory < 1<<20 || c.MaxMemory > 4<<30):

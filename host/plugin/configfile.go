@@ -12,6 +12,19 @@ import (
 	"github.com/riposte-irs/riposte/sdk"
 )
 
+// CheckTrusted returns an error if someone else could change or replace a file. Whoever can write a
+// configuration chooses what runs, so check one before you read it.
+func CheckTrusted(path string) error {
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		err = checkWriters(absolute)
+	}
+	if err != nil {
+		return &ConfigError{err}
+	}
+	return nil
+}
+
 // ParseConfig reads the plugins of an operator's configuration file, in order. Its relative paths start
 // from the folder of name. The error lists every mistake with its place.
 func ParseConfig(name string, source []byte) ([]Config, error) {
@@ -42,7 +55,7 @@ func readConfig(entry yamldoc.Entry, folder string) Config {
 	}
 	path := func(n yamldoc.Node) string {
 		value := word(n)
-		if value == "" || filepath.IsAbs(value) {
+		if value == "" || value[0] == ':' || filepath.IsAbs(value) {
 			return value
 		}
 		return filepath.Join(folder, value)
@@ -78,7 +91,7 @@ func readConfig(entry yamldoc.Entry, folder string) Config {
 	}
 	if written, ok := fields.Get("max_memory").Text("a size"); ok {
 		size, err := humanize.ParseBytes(written)
-		if c.MaxMemory = int64(size); err != nil {
+		if c.MaxMemory = int64(size); err != nil || size == 0 {
 			fields.Get("max_memory").Fail("type", fmt.Sprintf("%q is not a size", written), "write it as in 64MiB")
 		}
 	}

@@ -32,7 +32,8 @@ func (p *Plugin) Do(ctx context.Context, call sdk.Call) (sdk.Result, error) {
 }
 
 // Execute sends calls to an executor as one batch, and returns an answer for each. A call without a
-// deadline gets that of the context, or else the plugin's timeout. If the plugin itself fails, every call
+// deadline gets that of the context, or else the plugin's timeout. An apply or an undo that leaves the
+// opposite state is an error. If the plugin itself fails, every call
 // that was sent has that error, and may or may not have taken effect.
 func (p *Plugin) Execute(ctx context.Context, calls []sdk.Call) []sdk.Answer {
 	answers, sent := make([]sdk.Answer, len(calls)), make([]sdk.Call, 0, len(calls))
@@ -70,6 +71,8 @@ func (p *Plugin) Execute(ctx context.Context, calls []sdk.Call) []sdk.Answer {
 			*a, next = response.Answers[next], next+1
 			if a.Err != nil {
 				a.Err = p.named(tidy(a.Err))
+			} else if call := calls[i]; !call.DryRun && call.Op != sdk.Status && a.Force == sdk.ForceOf(call.Op == sdk.Undo) {
+				a.Err = p.named(fmt.Errorf("after the %v, %s is %v", call.Op, call.Action, a.Force))
 			}
 		}
 	}
@@ -126,9 +129,10 @@ func checkInfo(r *wire.Response) error {
 	var actions []string
 	for _, action := range r.Info.Actions {
 		var params []string
-		for _, param := range action.Params {
-			params = append(params, param.Name)
-			if err := checkParam(&param); err != nil {
+		for i := range action.Params {
+			param := &action.Params[i]
+			params, param.Type = append(params, param.Name), cmp.Or(param.Type, sdk.String)
+			if err := checkParam(param); err != nil {
 				return fmt.Errorf("argument %.60q of %.60q: %w", param.Name, action.Name, err)
 			}
 		}
@@ -144,7 +148,7 @@ func checkParam(param *sdk.Param) error {
 	if !slices.Contains([]sdk.Type{sdk.String, sdk.Int, sdk.Number, sdk.Bool, sdk.Duration, sdk.Address}, param.Type) {
 		return fmt.Errorf("unknown type %.60q", param.Type)
 	}
-	for _, value := range []string{param.Default, param.Example} {
+	for _, value := range append([]string{param.Default, param.Example}, param.Choices...) {
 		if _, err := param.Canonical(value); value != "" && err != nil {
 			return err
 		}

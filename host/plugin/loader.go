@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tetratelabs/wazero/sys"
+
 	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/sdk"
 	"github.com/riposte-irs/riposte/sdk/wire"
@@ -41,6 +43,10 @@ const helperFlag = "--riposte-plugin-helper"
 func NewLoader(builtins Builtins) *Loader {
 	if len(os.Args) > 2 && os.Args[1] == helperFlag {
 		if err := runHelper(builtins, os.Args[2], os.Args[3:]); err != nil {
+			// A guest that exits has said why, and that must stay the last line.
+			if exit, ok := errors.AsType[*sys.ExitError](err); ok {
+				os.Exit(int(exit.ExitCode()))
+			}
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

@@ -219,6 +219,10 @@ func tidy(err error) error {
 	if err == nil {
 		return nil
 	}
-	message := err.Error()
-	return errors.New(text.Printable(strings.TrimSpace(message[:min(len(message), longest)])))
+	message := strings.TrimSpace(err.Error())
+	if len(message) > longest {
+		// What failed comes first, and why usually last.
+		message = strings.ToValidUTF8(message[:longest/4]+" … "+message[len(message)-longest/2:], "")
+	}
+	return errors.New(text.Printable(message))
 }

@@ -66,7 +66,7 @@ func isWasm(path string) bool { return strings.HasSuffix(path, ".wasm") }
 func misbehaves(t *testing.T, path string) {
 	p := plugintest.Open(t, plugin.Config{Name: "rogue", Path: path, Log: quiet()})
 	causes := map[string]string{
-		"fail": `plugin rogue: no such\x1b[2J rule`, "panic": "panic: out of ideas", "exit": "7", "recurse": "stack overflow",
+		"fail": `plugin rogue: no such\x1b[2J rule`, "panic": "panic: out of ideas", "exit": "(exit status 7): no disk", "recurse": "stack overflow",
 		"spin": "no answer", "sleep": "no answer", "fibonacci": "no answer", "wait": "gave up in time",
 		"flood": "flooded its output", "huge": "more than 16 MiB", "nonsense": `nonsense: the outcome "victory"`,
 	}
@@ -161,6 +161,12 @@ func mustBeTrusted(t *testing.T, built string) {
 			t.Fatal(err)
 		}
 	}
+	open, safe := t.TempDir(), t.TempDir()
+	if err := errors.Join(os.Symlink(path, open+"/link"), os.Symlink(open+"/link", safe+"/link"), os.Chmod(open, 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	_, err = loader.Open(t.Context(), plugin.Config{Path: safe + "/link"})
+	wantError(t, err, "others can write to "+open+",")
 	// The pin holds for a restart too.
 	p := plugintest.Open(t, plugin.Config{Path: path, SHA256: pin, Log: quiet()})
 	_, _ = do(t.Context(), p, "exit")
@@ -201,6 +207,8 @@ func hasOnlyItsFolders(t *testing.T, path string) {
 	if _, err := do(t.Context(), plugintest.Open(t, plugin.Config{Path: path}), "read", read, "/file"); err == nil {
 		t.Error("it reads a folder that it was not granted")
 	}
+	_, err := loader.Open(t.Context(), plugin.Config{Path: path, Folders: []string{":rw"}})
+	wantError(t, err, "is empty")
 	p := plugintest.Open(t, plugin.Config{Path: path, Folders: []string{read, write + ":rw"}})
 	for _, c := range []struct {
 		what, to string
@@ -303,11 +311,24 @@ func diesWithItsHost(t *testing.T, path string) {
 	}
 }
 
+func TestADamagedCacheIsRebuilt(t *testing.T) {
+	config, cache := plugin.Config{Path: plugintest.Build(t, "testdata/echo", plugin.Wasm)}, t.TempDir()
+	t.Setenv("XDG_CACHE_HOME", cache)
+	plugintest.Open(t, config).Close()
+	entries, _ := filepath.Glob(cache + "/riposte/wasm/*/*")
+	if len(entries) != 1 || os.Truncate(entries[0], 1000) != nil {
+		t.Fatal(entries)
+	}
+	if name := plugintest.Open(t, config).Info().Name; name != "echo" {
+		t.Error(name)
+	}
+}
+
 func TestFilesThatAreNoPlugins(t *testing.T) {
 	for content, says := range map[string]string{
 		"hello":                        "neither a program",
 		"#!/no/such/python\n":          "interpreter",
-		"#!/bin/sh\necho usage\n":      "before its handshake, it crashed (exit status 0): usage",
+		"#!/bin/sh\necho usage\n":      "before its handshake, it ended instead of serving: usage",
 		"\x00asm\x01\x00\x00\x00":      "does not export riposte_",
 		"\x00asm\x01\x00\x00\x00\x01?": "cannot be loaded",
 		"#!/bin/sh\necho '1|2|unix|/nowhere|grpc|'; exec sleep 60\n": "protocol 1",

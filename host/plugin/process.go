@@ -65,6 +65,9 @@ func startProcess(ctx context.Context, config *Config, path string) (connection,
 	switch {
 	case cmd.Process == nil:
 		_ = os.RemoveAll(launcher.folder)
+		if errors.Is(err, os.ErrPermission) {
+			return nil, &ConfigError{errors.New("it is not executable; run chmod +x on it, unless it is no program")}
+		}
 		if errors.Is(err, os.ErrNotExist) {
 			return nil, &ConfigError{errors.New("the interpreter that it names is not installed")}
 		}
@@ -173,8 +176,8 @@ func (*launcher) PluginToHost(network, address string) (string, string, error) {
 type attached struct{ conn *grpc.ClientConn }
 
 func attach(socket string) (connection, error) {
-	if err := checkWriters(filepath.Dir(socket)); err != nil {
-		return nil, &ConfigError{err}
+	if err := CheckTrusted(filepath.Dir(socket)); err != nil {
+		return nil, err
 	}
 	conn, err := grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	return attached{conn}, err

@@ -34,7 +34,7 @@ func (p *Plugin) checkRuns(runs []sdk.Run) error {
 		switch {
 		case run.Pool < 1 || run.Last.Value < 0 || run.Last.Value >= run.Pool:
 			return fmt.Errorf("the value %d is not in a pool of %d", run.Last.Value, run.Pool)
-		case run.Last.Tick < 1:
+		case run.Last.Tick < 1 || run.Until < 1:
 			return errors.New("ticks count from 1")
 		case !slices.IsSorted(run.Alarms) || len(run.Alarms) > 0 && run.Alarms[0] < run.Last.Tick:
 			return errors.New("alarms must be in order, and none before the last shift")

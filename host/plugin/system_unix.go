@@ -17,28 +17,47 @@ import (
 
 const standardPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// checkWriters refuses a file that anyone but this user and root could change or replace.
+// checkWriters refuses a file that anyone but this user and root could change or replace. It follows an
+// absolute path as the kernel does, since whoever can replace a link on the way can choose the file.
 func checkWriters(path string) error {
-	for at := path; ; at = filepath.Dir(at) {
+	const maxLinks = 40
+	at, links := "/", 0
+	for rest := strings.Split(path, "/"); len(rest) > 0; {
+		at, rest = filepath.Join(at, rest[0]), rest[1:]
 		info, err := os.Lstat(at)
 		if err != nil {
 			return err
 		}
-		owner, _ := info.Sys().(*syscall.Stat_t)
-		mode := info.Mode()
-		// Many systems give each user a group of their own, and make folders that it can write.
-		ownGroup := mode.IsDir() && owner.Gid == owner.Uid
-		switch {
-		case owner.Uid != 0 && int(owner.Uid) != os.Geteuid():
-			return fmt.Errorf("%s belongs to another user, who could replace the plugin; chown it, or move the plugin", at)
-		case mode&fs.ModeSymlink != 0, mode.IsDir() && mode&fs.ModeSticky != 0:
-		case mode&0o002 != 0, mode&0o020 != 0 && !ownGroup:
-			return fmt.Errorf("others can write to %s, and so replace the plugin; run chmod go-w on it", at)
+		if err := checkEntry(at, info); err != nil {
+			return err
 		}
-		if at == filepath.Dir(at) {
-			return nil
+		if info.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		target, err := os.Readlink(at)
+		if links++; err != nil || links > maxLinks {
+			return fmt.Errorf("cannot follow the link %s", at)
+		}
+		if at, rest = filepath.Dir(at), append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+			at = "/"
 		}
 	}
+	return nil
+}
+
+func checkEntry(path string, info fs.FileInfo) error {
+	owner, _ := info.Sys().(*syscall.Stat_t)
+	mode := info.Mode()
+	// Many systems give each user a group of their own, and make folders that it can write.
+	ownGroup := mode.IsDir() && owner.Gid == owner.Uid
+	switch {
+	case owner.Uid != 0 && int(owner.Uid) != os.Geteuid():
+		return fmt.Errorf("%s belongs to another user, who could choose what runs; chown it, or move the file", path)
+	case mode&fs.ModeSymlink != 0, mode.IsDir() && mode&fs.ModeSticky != 0:
+	case mode&0o002 != 0, mode&0o020 != 0 && !ownGroup:
+		return fmt.Errorf("others can write to %s, and so choose what runs; run chmod go-w on it", path)
+	}
+	return nil
 }
 
 // group is a process group that outlives neither the host nor a call of kill. Its leader only waits for the

@@ -29,11 +29,8 @@ func inspect(path, pin string) (realPath string, module []byte, err error) {
 	if !info.Mode().IsRegular() {
 		return "", nil, fmt.Errorf("%s is not a file; name the program or the module that you built", path)
 	}
-	// Whoever can replace a link on the way can choose the file.
-	for _, way := range []string{realPath, path} {
-		if err := checkWriters(way); err != nil {
-			return "", nil, err
-		}
+	if err := checkWriters(path); err != nil {
+		return "", nil, err
 	}
 	file, err := os.Open(realPath)
 	if err != nil {

@@ -82,7 +82,8 @@ func Serve(server *wire.Server) {
 	switch handshake := Handshake(); {
 	case os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue:
 		plugin.Serve(&plugin.ServeConfig{
-			HandshakeConfig: handshake, Plugins: plugin.PluginSet{"plugin": s}, GRPCServer: newServer, Logger: hclog.NewNullLogger(),
+			HandshakeConfig: handshake, Plugins: plugin.PluginSet{"plugin": s}, GRPCServer: newServer,
+			Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Error, DisableTime: true}),
 		})
 	case len(os.Args) == 2 && os.Args[1] == "--debug":
 		if err := s.debug(); err != nil {

@@ -47,8 +47,12 @@ func (s *Server) Respond(request *Request) Response {
 	case request.Protocol != Protocol:
 		return Response{Err: fmt.Errorf("the plugin speaks protocol %d, and the host %d", Protocol, request.Protocol)}
 	case request.Method == Open && s.executor != nil:
-		if err := s.executor.Configure(request.Settings); err != nil {
-			return Response{Err: err}
+		// Under a debugger, one life of a plugin sees many hosts.
+		if !s.configured || request.Settings != s.settings {
+			err := s.executor.Configure(request.Settings)
+			if s.configured, s.settings = err == nil, request.Settings; err != nil {
+				return Response{Err: err}
+			}
 		}
 		return Response{Kind: Executor, Info: s.executor.Describe()}
 	case request.Method == Open:

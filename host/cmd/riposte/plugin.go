@@ -86,6 +86,9 @@ func readPluginConfigs(cmd *cobra.Command, path string) ([]plugin.Config, error)
 	if path == "" {
 		return nil, nil
 	}
+	if err := plugin.CheckTrusted(path); err != nil && path != "-" {
+		return nil, err
+	}
 	name, source, err := readYAML(cmd, path)
 	if err != nil {
 		return nil, err
@@ -129,7 +132,7 @@ func (f *pluginFlags) open(cmd *cobra.Command, name string) (*plugin.Plugin, err
 	}
 	if f.maxMemory != "" {
 		size, err := humanize.ParseBytes(f.maxMemory)
-		if c.MaxMemory = int64(size); err != nil {
+		if c.MaxMemory = int64(size); err != nil || size == 0 {
 			return nil, badInput("--max-memory %q is not a size like 64MiB", f.maxMemory)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -96,8 +97,11 @@ func (f *callFlags) execute(cmd *cobra.Command, p *plugin.Plugin, args []string)
 	for _, name := range slices.Sorted(maps.Keys(result.Observed)) {
 		say(out, "observed: %s = %s", name, result.Observed[name])
 	}
-	if result.Message != "" {
-		say(out, "%s", result.Message)
+	for line := range strings.Lines(result.Message) {
+		say(out, "%s", strings.TrimRight(line, "\r\n"))
+	}
+	if call.Op == sdk.Apply && !call.DryRun && f.call.Key == "" {
+		say(out, "To undo it or ask after it, pass --key %s", call.Key)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ type flawed struct {
 	Flaw    string
 	inForce bool
 	calls   int64
+	key     string
 }
 
 type (
@@ -37,10 +39,14 @@ func (e *executor) Configure(settings sdk.Settings) error { return settings.Deco
 func (e *executor) set(call sdk.Call, inForce bool) (sdk.Result, error) {
 	flaw, op := e.Flaw, call.Op.String()
 	changed := e.inForce != inForce || flaw == "repeats "+op
+	if flaw == "one key" && inForce && e.inForce && call.Key != e.key {
+		return sdk.Result{}, errors.New("it exists")
+	}
+	e.key = call.Key
 	if (!call.DryRun || flaw == "wet "+op) && flaw != "skips "+op {
 		e.inForce = inForce
 	}
-	return sdk.Result{Changed: changed, Force: sdk.ForceOf(inForce)}, nil
+	return sdk.Result{Changed: changed, Force: sdk.ForceOf(e.inForce || flaw == "boasts")}, nil
 }
 
 func (e *executor) Apply(_ context.Context, call sdk.Call) (sdk.Result, error) {
@@ -87,6 +93,8 @@ func TestTheSuiteFindsEachFlaw(t *testing.T) {
 		{"executor", "wet apply", "dry run"},
 		{"executor", "skips apply", "applies"},
 		{"executor", "repeats apply", "applying again"},
+		{"executor", "boasts", "dry run"},
+		{"executor", "one key", "two keys"},
 		{"executor", "wet undo", "dry undo"},
 		{"executor", "skips undo", "undoes"},
 		{"executor", "repeats undo", "undoing again"},

@@ -42,6 +42,9 @@ func (s *suite) action(action sdk.Action, given map[string]string) {
 			t.call.Args[param.Name] = value
 		} else if param.Example != "" {
 			t.call.Args[param.Name] = param.Example
+		} else if param.Required && param.Default == "" {
+			s.record(action.Name+": has examples", fmt.Errorf("the required argument %s has none; give it one, or pass a value", param.Name))
+			return
 		}
 	}
 	// Each check starts from what the one before has left, so the first failure ends them.
@@ -56,15 +59,16 @@ func (s *suite) action(action sdk.Action, given map[string]string) {
 		defer func() { _, _ = s.plugin.Do(context.WithoutCancel(s.ctx), t.with(sdk.Undo, false)) }()
 	}
 	if !check("refuses a call after its deadline", t.late) ||
-		!check("a dry run changes nothing", func() { t.do(t.with(sdk.Apply, true)); t.status(false) }) ||
+		!check("a dry run changes nothing", func() { t.dry(sdk.Apply) }) ||
 		!check("applies", func() { t.change(sdk.Apply, true) }) ||
 		!check("applying again changes nothing", func() { t.change(sdk.Apply, false) }) ||
 		!action.Reversible {
 		return
 	}
-	_ = check("a dry undo changes nothing", func() { t.do(t.with(sdk.Undo, true)); t.status(true) }) &&
+	_ = check("a dry undo changes nothing", func() { t.dry(sdk.Undo) }) &&
 		check("undoes", func() { t.change(sdk.Undo, true) }) &&
 		check("undoing again changes nothing", func() { t.change(sdk.Undo, false) }) &&
+		check("applies under two keys at once", t.twoKeys) &&
 		check("answers a batch in order", t.batch)
 }
 
@@ -98,6 +102,24 @@ func (t *trial) change(op sdk.Op, changes bool) {
 	t.expect(result.Changed == changes, "%v says changed: %v, and should say %v", op, result.Changed, changes)
 	t.expect(result.Force == want, "%v answers %q, and should answer %q", op, result.Force, want)
 	t.status(op == sdk.Apply)
+}
+
+func (t *trial) dry(op sdk.Op) {
+	result := t.do(t.with(op, true))
+	t.expect(result.Changed, "a dry %v does not say that it would change something", op)
+	t.expect((result.Force == sdk.InForce) == (op == sdk.Undo), "a dry %v answers %q, which is not how things stand", op, result.Force)
+	t.status(op == sdk.Undo)
+}
+
+// twoKeys lets the second apply report a change, since it may prolong the action.
+func (t *trial) twoKeys() {
+	keys := []string{rand.Text(), rand.Text()}
+	for _, op := range []sdk.Op{sdk.Apply, sdk.Undo} {
+		for _, t.call.Key = range keys {
+			t.do(t.with(op, false))
+		}
+		t.status(op == sdk.Apply)
+	}
 }
 
 func (t *trial) late() {

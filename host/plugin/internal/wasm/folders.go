@@ -18,7 +18,7 @@ import (
 func mount(folders []string) (wazero.FSConfig, error) {
 	config := wazero.NewFSConfig()
 	for _, folder := range folders {
-		path, writable := strings.CutSuffix(folder, ":rw")
+		path, writable := strings.CutSuffix(strings.TrimSuffix(folder, ":ro"), ":rw")
 		path, err := filepath.Abs(path)
 		if err != nil {
 			return nil, err

@@ -8,14 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/riposte-irs/riposte/sdk/wire"
 )
@@ -43,18 +48,10 @@ const pageBytes = 64 << 10
 // Compile checks a module and runs none of it. What it prints later goes to output.
 func Compile(binary []byte, sandbox Sandbox, output io.Writer) (*Module, error) {
 	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
-	// Reserving the limit spares a growing guest the copies. Untouched pages cost nothing.
-	settings := wazero.NewRuntimeConfig().WithMemoryLimitPages(uint32(sandbox.MaxMemory / pageBytes)).
-		WithMemoryCapacityFromMax(true).WithDebugInfoEnabled(false)
-	if sandbox.Cache != "" {
-		cache, err := wazero.NewCompilationCacheWithDir(sandbox.Cache)
-		if err != nil {
-			return nil, err
-		}
-		settings = settings.WithCompilationCache(cache)
+	engine, compiled, err := compile(ctx, binary, sandbox)
+	if err != nil && sandbox.Cache != "" && strings.Contains(err.Error(), "compilationcache") && os.RemoveAll(sandbox.Cache) == nil {
+		engine, compiled, err = compile(ctx, binary, sandbox) // the cache was damaged
 	}
-	engine := wazero.NewRuntimeWithConfig(ctx, settings)
-	compiled, err := engine.CompileModule(ctx, binary)
 	if err != nil {
 		return nil, fmt.Errorf("the module cannot be loaded: %w", err)
 	}
@@ -80,6 +77,42 @@ func Compile(binary []byte, sandbox Sandbox, output io.Writer) (*Module, error) 
 		config = config.WithEnv(name, value)
 	}
 	return &Module{instantiate: func() (api.Module, error) { return engine.InstantiateModule(ctx, compiled, config) }}, nil
+}
+
+func compile(ctx context.Context, binary []byte, sandbox Sandbox) (wazero.Runtime, wazero.CompiledModule, error) {
+	// Reserving the limit spares a growing guest the copies. Untouched pages cost nothing.
+	settings := wazero.NewRuntimeConfig().WithMemoryLimitPages(uint32(sandbox.MaxMemory / pageBytes)).
+		WithMemoryCapacityFromMax(true).WithDebugInfoEnabled(false)
+	if sandbox.Cache != "" {
+		prune(sandbox.Cache)
+		cache, err := wazero.NewCompilationCacheWithDir(sandbox.Cache)
+		if err != nil {
+			return nil, nil, err
+		}
+		settings = settings.WithCompilationCache(cache)
+	}
+	engine := wazero.NewRuntimeWithConfig(ctx, settings)
+	compiled, err := engine.CompileModule(ctx, binary)
+	return engine, compiled, err
+}
+
+// prune keeps the latest entries of a cache. wazero never removes any, and an author makes one a build.
+func prune(cache string) {
+	const kept = 32
+	entries, _ := fs.Glob(os.DirFS(cache), "wazero-*/*")
+	if len(entries) <= kept {
+		return
+	}
+	written := map[string]time.Time{}
+	for _, entry := range entries {
+		if info, err := os.Stat(filepath.Join(cache, entry)); err == nil {
+			written[entry] = info.ModTime()
+		}
+	}
+	slices.SortFunc(entries, func(a, b string) int { return written[b].Compare(written[a]) })
+	for _, entry := range entries[kept:] {
+		_ = os.Remove(filepath.Join(cache, entry))
+	}
 }
 
 func checkExports(compiled wazero.CompiledModule) error {
@@ -133,6 +166,9 @@ func (m *Module) Call(request []byte) ([]byte, error) {
 
 // brief drops the stack trace from a trap.
 func brief(err error) error {
+	if exit, ok := errors.AsType[*sys.ExitError](err); ok {
+		return exit
+	}
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	return errors.New(first)
 }

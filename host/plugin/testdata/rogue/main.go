@@ -60,6 +60,7 @@ func (rogue) Apply(ctx context.Context, call sdk.Call) (sdk.Result, error) {
 	case "panic":
 		panic("out of ideas")
 	case "exit":
+		fmt.Println("no disk")
 		os.Exit(7)
 	case "spin":
 		for {
