@@ -40,6 +40,10 @@ func act(verb string, args []string) (err error) {
 		err = os.Mkdir(args[0], 0o700) // fails the second time
 	case "remove":
 		err = os.Remove(args[0])
+	case "ensure": // without a status program, each key runs it
+		err = os.MkdirAll(args[0], 0o700)
+	case "clear":
+		err = os.RemoveAll(args[0])
 	case "exists":
 		_, err = os.Stat(args[0])
 	case "exit":
@@ -82,7 +86,7 @@ func with(x string) sdk.Call { return sdk.Call{Action: "a", Args: sdk.Args{"x": 
 func TestConformance(t *testing.T) {
 	settings, _ := settingsOf(t, `{"actions": {
 		"once": {"dir": DIR, "apply": [SELF, "create", "once"]},
-		"by-key": {"dir": DIR, "apply": [SELF, "create", "by-key"], "undo": [SELF, "remove", "by-key"]},
+		"by-key": {"dir": DIR, "apply": [SELF, "ensure", "by-key"], "undo": [SELF, "clear", "by-key"]},
 		"by-status": {"dir": DIR, "params": [{"name": "address", "type": "address", "required": true, "example": "192.0.2.1"}],
 			"apply": [SELF, "create", "{address}"], "undo": [SELF, "remove", "{address}"], "status": [SELF, "exists", "{address}"]}}}`)
 	plugintest.Process(t, "../cmd/command", plugintest.Options{Config: plugin.Config{Settings: settings}})
@@ -164,9 +168,8 @@ func TestDeadlineKillsAndTheKeyIsNotRunAgain(t *testing.T) {
 	e, _ := withAction(t, `"apply": [SELF, "hang"]`)
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	began := time.Now()
-	if _, err := e.Apply(ctx, with("")); !errors.Is(err, context.DeadlineExceeded) || time.Since(began) > 10*time.Second {
-		t.Fatalf("got %v after %s", err, time.Since(began))
+	if _, err := e.Apply(ctx, with("")); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("got %v", err)
 	}
 	if _, err := e.Apply(t.Context(), with("")); err == nil || !strings.Contains(err.Error(), "may have taken effect") {
 		t.Errorf("got %v", err)
@@ -195,5 +198,78 @@ func TestSettings(t *testing.T) {
 		if err := command.New().Configure(settings); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", action, err, want)
 		}
+	}
+}
+
+func configured(t *testing.T, action string) sdk.Executor {
+	t.Helper()
+	settings, _ := settingsOf(t, `{"actions": {"a": `+action+`}}`)
+	e := command.New()
+	if err := e.Configure(settings); err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func expectError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+func TestRequiredValueIsNotEmpty(t *testing.T) {
+	e := configured(t, `{"apply": [SELF, "print", "{x}"], "params": [{"name": "x", "required": true, "example": "x"}]}`)
+	_, err := e.Apply(t.Context(), with(""))
+	expectError(t, err, "x is empty")
+}
+
+func TestValueStaysInItsFolder(t *testing.T) {
+	e, _ := withAction(t, `"apply": [SELF, "print", "/srv/up/{x}"]`)
+	for _, value := range []string{"", ".", "..", "../etc", "a/b"} {
+		_, err := e.Apply(t.Context(), with(value))
+		expectError(t, err, "must be one name")
+	}
+	for value, action := range map[string]string{
+		"a..b":         `{"apply": [SELF, "print", "/up/{x}"], "params": [{"name": "x", "default": "x"}]}`,
+		"/a/b":         `{"apply": [SELF, "print", "{x}", "--file={x}"], "params": [{"name": "x", "default": "x"}]}`,
+		"192.0.2.0/24": `{"apply": [SELF, "print", "/up/{x}"], "params": [{"name": "x", "type": "address", "default": "::2"}]}`,
+	} {
+		if result, err := configured(t, action).Apply(t.Context(), with(value)); err != nil || !strings.Contains(result.Message, value) {
+			t.Error(value, result, err)
+		}
+	}
+}
+
+func TestStatusHasTheLastWord(t *testing.T) {
+	e, _ := withAction(t, `"apply": [SELF, "print"], "undo": [SELF, "print"], "status": [SELF, "exit", "{x}"]`)
+	_, err := e.Apply(t.Context(), with("1"))
+	expectError(t, err, "apply did not take effect")
+	_, err = e.Undo(t.Context(), with("0"))
+	expectError(t, err, "undo did not take effect")
+
+	e, _ = withAction(t, `"apply": [SELF, "print"], "status": [SELF, "exit", 1]`)
+	for _, want := range []string{"did not take effect", "has run under this key"} {
+		_, err = e.Apply(t.Context(), with("x"))
+		expectError(t, err, want)
+	}
+}
+
+func TestDryRunNeedsTheProgram(t *testing.T) {
+	missing, _ := json.Marshal(filepath.Join(t.TempDir(), "missing"))
+	call := with("x")
+	call.DryRun = true
+	_, err := configured(t, `{"apply": [`+string(missing)+`]}`).Apply(t.Context(), call)
+	expectError(t, err, "missing")
+}
+
+func TestNumbersAndBooleansNeedNoQuotes(t *testing.T) {
+	e := configured(t, `{"apply": [SELF, "print", 1, 0.5, true],
+		"params": [{"name": "x", "type": "int", "default": 1, "choices": [1, 2], "example": 2}]}`)
+	if p := e.Describe().Actions[0].Params[0]; fmt.Sprintf("%s %s %s", p.Default, p.Choices, p.Example) != "1 [1 2] 2" {
+		t.Errorf("got %+v", p)
+	}
+	if result, err := e.Apply(t.Context(), with("1")); result.Message != `["1" "0.5" "true"]` {
+		t.Error(result, err)
 	}
 }

@@ -9,15 +9,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riposte-irs/riposte/plugins/internal/custom"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
 type action struct {
-	Description string      `json:"description"`
-	Params      []sdk.Param `json:"params"`
-	Apply       template    `json:"apply"`
-	Undo        template    `json:"undo"`
-	Status      template    `json:"status"`
+	Description string         `json:"description"`
+	Params      []custom.Param `json:"params"`
+	Apply       template       `json:"apply"`
+	Undo        template       `json:"undo"`
+	Status      template       `json:"status"`
 	// Outcomes names exit codes of Apply. A code that it names is not a failure.
 	Outcomes map[int]string `json:"outcomes"`
 	// NotInForce lists the exit codes with which Status says no.
@@ -25,6 +26,7 @@ type action struct {
 	Env        map[string]string `json:"env"`
 	Dir        string            `json:"dir"`
 
+	params      []sdk.Param
 	environment []string
 }
 
@@ -44,17 +46,14 @@ func readActions(text sdk.Settings) (map[string]*action, error) {
 	return settings.Actions, nil
 }
 
-func (a *action) prepare(sharedEnv map[string]string) error {
+func (a *action) prepare(sharedEnv map[string]string) (err error) {
 	if a == nil || a.Apply == nil {
 		return errors.New("apply is missing")
 	}
-	for i := range a.Params {
-		p := &a.Params[i]
-		if p.Type = cmp.Or(p.Type, sdk.String); p.Required && p.Example == "" {
-			return fmt.Errorf("the required param %s needs an example", p.Name)
-		}
+	if a.params, err = custom.Params(a.Params); err != nil {
+		return err
 	}
-	if err := cmp.Or(a.Apply.check("apply", a.Params), a.Undo.check("undo", a.Params), a.Status.check("status", a.Params)); err != nil {
+	if err := cmp.Or(a.Apply.check("apply", a.params), a.Undo.check("undo", a.params), a.Status.check("status", a.params)); err != nil {
 		return err
 	}
 	if a.Dir != "" && !filepath.IsAbs(a.Dir) {

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/riposte-irs/riposte/plugins/internal/custom"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
 // template is a program and its arguments, in which {name} stands for a param and {{ for a brace.
-type template []string
+type template []custom.Scalar
 
 var placeholder = regexp.MustCompile(`\{\{|\{[A-Za-z_][A-Za-z0-9_-]*\}`)
 
@@ -22,11 +23,11 @@ func (t template) check(field string, params []sdk.Param) error {
 	if t == nil {
 		return nil
 	}
-	if len(t) == 0 || !filepath.IsAbs(t[0]) || placeholder.MatchString(t[0]) {
+	if len(t) == 0 || !filepath.IsAbs(string(t[0])) || placeholder.MatchString(string(t[0])) {
 		return fmt.Errorf("%s does not begin with the fixed, absolute path of a program", field)
 	}
 	for _, argument := range t[1:] {
-		for _, match := range placeholder.FindAllString(argument, -1) {
+		for _, match := range placeholder.FindAllString(string(argument), -1) {
 			if match == "{{" {
 				continue
 			}
@@ -44,10 +45,11 @@ func (t template) check(field string, params []sdk.Param) error {
 }
 
 // fill returns exactly one argument for each of the template's. Values are not searched for placeholders.
-func (t template) fill(args sdk.Args) ([]string, error) {
-	filled := slices.Clone(t)
+func (t template) fill(params []sdk.Param, args sdk.Args) ([]string, error) {
+	filled := make([]string, len(t))
 	afterOptions := false
-	for i, argument := range t {
+	for i := range t {
+		argument := string(t[i])
 		var err error
 		filled[i] = placeholder.ReplaceAllStringFunc(argument, func(match string) string {
 			if match == "{{" {
@@ -56,6 +58,10 @@ func (t template) fill(args sdk.Args) ([]string, error) {
 			value := args[nameIn(match)]
 			if strings.ContainsFunc(value, unicode.IsControl) {
 				err = fmt.Errorf("argument %s has a newline or another control character: %.60q", nameIn(match), value)
+			}
+			isText := func(p sdk.Param) bool { return p.Name == nameIn(match) && p.Type == sdk.String }
+			if strings.ContainsAny(argument, separators) && slices.ContainsFunc(params, isText) && !isOneName(value) {
+				err = fmt.Errorf("argument %s is part of the path %s, so it must be one name, without a slash and not . or ..: got %.60q", nameIn(match), argument, value)
 			}
 			return value
 		})
@@ -68,6 +74,13 @@ func (t template) fill(args sdk.Args) ([]string, error) {
 		afterOptions = afterOptions || argument == "--"
 	}
 	return filled, nil
+}
+
+const separators = "/" + string(filepath.Separator)
+
+// isOneName reports whether a value stays below the folder that it is joined to.
+func isOneName(value string) bool {
+	return value != "" && value != "." && value != ".." && !strings.ContainsAny(value, separators)
 }
 
 // namesOption reports whether a value has supplied an argument's leading dash, or all that follows the dashes.

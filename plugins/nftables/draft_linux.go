@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/riposte-irs/riposte/sdk"
@@ -18,9 +19,14 @@ type draft struct {
 	kernel   *kernel
 	now      time.Time
 
-	groups   map[group]bool
-	holds    map[group]map[netip.Addr]hold // of the sets that the batch names
-	enforced bool                          // whether the rules are as they should be
+	contents
+	holds     map[group]map[netip.Addr]hold // of the sets that the batch names, or of all if inherited
+	enforced  bool                          // whether the rules are as they should be
+	inherited bool                          // whether they were installed under other settings
+
+	// Of rules that are not enforced: the sets that they match on, and whether they are as they were installed.
+	matched map[string]bool
+	intact  bool
 
 	reinstall bool
 	edited    map[group]map[netip.Addr]bool
@@ -29,19 +35,32 @@ type draft struct {
 func readDraft(s *settings, k *kernel, entries []entry) (*draft, error) {
 	d := &draft{settings: s, kernel: k, holds: map[group]map[netip.Addr]hold{}, edited: map[group]map[netip.Addr]bool{}}
 	var err error
-	if d.groups, d.enforced, err = k.groups(); err == nil && d.enforced {
+	if d.contents, err = k.contents(); err != nil {
+		return nil, err
+	}
+	d.inherited = d.mark != mark{} && d.mark.settings != s.digest()
+	if d.awake && !d.inherited {
 		d.enforced, err = k.has(d.layout())
+	}
+	if err == nil && d.awake && !d.enforced {
+		var rules string
+		d.matched, rules, err = k.survey()
+		d.intact = rules == d.mark.rules
 	}
 	if err != nil {
 		return nil, err
 	}
+	wanted := map[group]bool{}
+	if d.inherited {
+		maps.Copy(wanted, d.groups)
+	}
 	for _, e := range entries {
-		if d.holds[e.group] != nil {
-			continue
-		}
-		d.holds[e.group], d.edited[e.group] = map[netip.Addr]hold{}, map[netip.Addr]bool{}
-		if d.groups[e.group] {
-			if d.holds[e.group], err = k.holds(e.group); err != nil {
+		wanted[e.group] = true
+	}
+	for g := range wanted {
+		d.holds[g], d.edited[g] = map[netip.Addr]hold{}, map[netip.Addr]bool{}
+		if d.groups[g] {
+			if d.holds[g], err = k.holds(g); err != nil {
 				return nil, err
 			}
 		}
@@ -53,24 +72,49 @@ func readDraft(s *settings, k *kernel, entries []entry) (*draft, error) {
 func (d *draft) layout() *layout { return newLayout(d.settings, d.kernel.table, d.groups) }
 
 func (d *draft) status(entries []entry) sdk.Result {
-	until := never
+	until, held, live := never, 0, 0
 	for _, e := range entries {
-		h, held := d.holds[e.group][e.address]
-		if !held {
-			return sdk.Result{Force: sdk.NotInForce}
+		h, found := d.holds[e.group][e.address]
+		if !found {
+			continue
+		}
+		held++
+		if d.enforced || d.matched[e.group.name()] {
+			live++
 		}
 		if h.until.Before(until) {
 			until = h.until
 		}
 	}
 	switch {
-	case !d.enforced:
-		return sdk.Result{Force: sdk.NotInForce, Message: "the table's rules do not match the settings; any apply repairs them"}
-	case until.Equal(never):
-		return sdk.Result{Force: sdk.InForce}
-	default:
-		return sdk.Result{Force: sdk.InForce, Message: "expires in " + until.Sub(d.now).Round(time.Second).String()}
+	case held == 0:
+		return sdk.Result{Force: sdk.NotInForce}
+	case live == 0:
+		return sdk.Result{Force: sdk.NotInForce, Message: "the table's rules are gone or dormant; an apply repairs them"}
+	case live < len(entries) || !d.enforced && !d.intact:
+		return sdk.Result{Force: sdk.Unknown, Message: "the table was altered, and may still drop some traffic; an apply repairs it"}
 	}
+	var notes []string
+	if d.inherited {
+		notes = append(notes, "applied under other settings")
+	}
+	if !until.Equal(never) {
+		notes = append(notes, "expires in "+until.Sub(d.now).Round(time.Second).String())
+	}
+	return sdk.Result{Force: sdk.InForce, Message: strings.Join(notes, "; ")}
+}
+
+// admit refuses an apply that would put live entries under other rules, such as a quarantine without its allow list.
+func (d *draft) admit() error {
+	if !d.inherited || d.settings.Replace {
+		return nil
+	}
+	for _, holds := range d.holds {
+		if len(holds) > 0 {
+			return errOtherSettings
+		}
+	}
+	return nil
 }
 
 // apply holds an entry for at least as long as wanted, and reports whether that is a change.
@@ -83,7 +127,7 @@ func (d *draft) apply(e entry, want hold, repeated, dryRun bool) bool {
 		have.until = have.until.Add(drift)
 	}
 	// The tag recognizes a key from before the plugin was restarted.
-	enough := held && (!have.until.Before(want.until) || want.tag != "" && have.tag == want.tag)
+	enough := held && (!have.until.Before(want.until) || have.tag == want.tag)
 	if enough && d.enforced {
 		return false
 	}
@@ -91,7 +135,7 @@ func (d *draft) apply(e entry, want hold, repeated, dryRun bool) bool {
 		return true
 	}
 	if !d.enforced || !d.groups[e.group] {
-		d.groups[e.group], d.enforced, d.reinstall = true, true, true
+		d.groups[e.group], d.enforced, d.reinstall, d.inherited = true, true, true, false
 	}
 	if !enough {
 		d.holds[e.group][e.address], d.edited[e.group][e.address] = want, true
@@ -112,7 +156,7 @@ func (d *draft) undo(e entry, dryRun bool) bool {
 
 func (d *draft) commit() error {
 	if d.reinstall {
-		if err := d.kernel.install(d.layout(), d.groups); err != nil {
+		if err := d.kernel.install(d.layout(), d.groups, d.mark); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package nftables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,27 +46,29 @@ func (e *executor) Batch(ctx context.Context, calls []sdk.Call) []sdk.Answer {
 		entries[i], answers[i].Err = e.settings.entriesOf(call)
 	}
 	results, err := e.run(ctx, calls, entries)
-	if errors.Is(err, os.ErrNotExist) {
-		// The table was deleted, or an element expired, between reading and writing.
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrExist) {
+		// The table was created, changed or deleted, or an element expired, between reading and writing.
 		results, err = e.run(ctx, calls, entries)
 	}
 	if errors.Is(err, os.ErrPermission) {
 		err = fmt.Errorf("%w (it takes CAP_NET_ADMIN, and CAP_SYS_ADMIN to enter a netns)", err)
 	}
-	if err != nil {
-		err = fmt.Errorf("table inet %s: %w", e.settings.Table, err)
-	}
 	for i := range answers {
-		if a := &answers[i]; a.Err == nil {
-			a.Result, a.Err = results[i], err
+		if answers[i].Err != nil {
+			continue
+		}
+		if failure := cmp.Or(err, results[i].Err); failure != nil {
+			answers[i].Err = fmt.Errorf("table inet %s: %w", e.settings.Table, failure)
+		} else {
+			answers[i] = results[i]
 		}
 	}
 	return answers
 }
 
-// run returns a result for each call, which is empty if the call has no entries or anything fails.
-func (e *executor) run(ctx context.Context, calls []sdk.Call, entries [][]entry) ([]sdk.Result, error) {
-	empty, all := make([]sdk.Result, len(calls)), slices.Concat(entries...)
+// run returns an answer for each call, which is empty if the call has no entries or anything fails.
+func (e *executor) run(ctx context.Context, calls []sdk.Call, entries [][]entry) ([]sdk.Answer, error) {
+	empty, all := make([]sdk.Answer, len(calls)), slices.Concat(entries...)
 	if len(all) == 0 {
 		return empty, nil
 	}
@@ -78,13 +81,18 @@ func (e *executor) run(ctx context.Context, calls []sdk.Call, entries [][]entry)
 	if err != nil {
 		return empty, err
 	}
-	results := make([]sdk.Result, len(calls))
+	results := make([]sdk.Answer, len(calls))
 	for i, call := range calls {
+		if call.Op == sdk.Apply {
+			if results[i].Err = d.admit(); results[i].Err != nil {
+				continue
+			}
+		}
 		changed := false
 		for _, target := range entries[i] {
 			changed = e.edit(d, call, target) || changed
 		}
-		results[i] = d.status(entries[i])
+		results[i].Result = d.status(entries[i])
 		results[i].Changed = changed
 	}
 	if err := d.commit(); err != nil {
@@ -94,10 +102,7 @@ func (e *executor) run(ctx context.Context, calls []sdk.Call, entries [][]entry)
 }
 
 func (e *executor) edit(d *draft, call sdk.Call, target entry) (changed bool) {
-	key := heldBy{entry: target}
-	if call.Key != "" {
-		key.tag = digest([]byte(call.Key))
-	}
+	key := heldBy{target, digest([]byte(call.Key))}
 	switch call.Op {
 	case sdk.Apply:
 		proposed := never

@@ -29,7 +29,7 @@ func (x *expiries) of(key heldBy, proposed time.Time) (until time.Time, repeated
 }
 
 func (x *expiries) remember(key heldBy, until time.Time) {
-	if key.tag == "" || until.Equal(never) {
+	if until.Equal(never) {
 		return
 	}
 	if len(x.byKey) >= max(x.pruneAt, rememberedExpiries) {

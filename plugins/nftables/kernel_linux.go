@@ -56,21 +56,62 @@ func dial(ctx context.Context, s *settings) (*kernel, error) {
 	return &kernel{conn, &nft.Table{Family: nft.TableFamilyINet, Name: s.Table}}, nil
 }
 
-// groups lists the table's sets. The table is awake if it exists and has not been made dormant.
-func (k *kernel) groups() (groups map[group]bool, awake bool, err error) {
-	groups = map[group]bool{}
+// contents is what the list of a table's sets tells. A table that does not exist has no mark.
+type contents struct {
+	groups map[group]bool
+	mark   mark
+	awake  bool // it exists and has not been made dormant
+}
+
+// contents fails for a table that is not ours.
+func (k *kernel) contents() (contents, error) {
+	c := contents{groups: map[group]bool{}}
 	tables, err := k.conn.ListTablesOfFamily(k.table.Family)
 	i := slices.IndexFunc(tables, func(t *nft.Table) bool { return t.Name == k.table.Name })
 	if i < 0 {
-		return groups, false, err
+		return c, err
 	}
+	c.awake = tables[i].Flags == 0
 	sets, err := k.conn.GetSets(k.table)
 	for _, set := range sets {
 		if g, ours := groupNamed(set.Name); ours {
-			groups[g] = true
+			c.groups[g] = true
+		} else if m, ours := markNamed(set.Name); ours {
+			c.mark = m
 		}
 	}
-	return groups, tables[i].Flags == 0, err
+	if err == nil && c.mark == (mark{}) {
+		err = errNotOurs
+	}
+	return c, err
+}
+
+// survey reads rules whose layout is not known. It returns the sets that they match on, and their digest.
+func (k *kernel) survey() (matched map[string]bool, sum string, err error) {
+	chains, err := k.conn.ListChainsOfTableFamily(k.table.Family)
+	if err != nil {
+		return nil, "", err
+	}
+	matched = map[string]bool{}
+	var all ruleList
+	for _, c := range chains {
+		if c.Table.Name != k.table.Name {
+			continue
+		}
+		rules, err := k.conn.GetRules(k.table, c)
+		if err != nil {
+			return nil, "", err
+		}
+		for i, rule := range rules {
+			all.add(c.Name, i, rule.UserData)
+			for _, e := range rule.Exprs {
+				if lookup, ok := e.(*expr.Lookup); ok {
+					matched[lookup.SetName] = true
+				}
+			}
+		}
+	}
+	return matched, all.digest(), nil
 }
 
 // holds reads one set.
@@ -126,14 +167,23 @@ func digest(data []byte) string {
 }
 
 // install replaces the rules in one transaction, so no packet sees a gap. The sets keep their elements.
-func (k *kernel) install(l *layout, groups map[group]bool) error {
-	k.conn.AddTable(k.table)
+func (k *kernel) install(l *layout, groups map[group]bool, old mark) (err error) {
+	fresh := l.mark()
+	if old == (mark{}) {
+		// The table never exists without its mark, and one that has appeared meanwhile is not taken over.
+		k.conn.CreateTable(k.table)
+		old, err = fresh, k.conn.AddSet(fresh.set(k.table), nil)
+	} else {
+		k.conn.AddTable(k.table)
+	}
 	// The kernel will not wake a dormant table in a transaction that adds a base chain.
-	if err := k.conn.Flush(); err != nil {
+	if err := errors.Join(err, k.conn.Flush()); err != nil {
 		return err
 	}
 	k.conn.FlushTable(k.table)
-	var err error
+	// If another process has changed the rules since they were read, this fails the transaction.
+	k.conn.DelSet(old.set(k.table))
+	err = k.conn.AddSet(fresh.set(k.table), nil)
 	for g := range groups {
 		err = errors.Join(err, k.conn.AddSet(g.set(k.table), nil))
 		if g.rate > 0 {

@@ -18,6 +18,8 @@ type settings struct {
 	Honeypots []network `json:"honeypots"`
 	// Ports is nil if activate closes no port, and empty if it closes them all.
 	Ports []uint16 `json:"ports"`
+	// Replace lets an apply put entries that were made under other settings under these.
+	Replace bool `json:"replace"`
 }
 
 // network is an address or a network in any spelling.
@@ -53,6 +55,12 @@ func readSettings(text sdk.Settings) (settings, error) {
 			return s, fmt.Errorf("settings: honeypots %s and %s are of the same IP version", first, pot.Addr())
 		}
 	}
+	// Lists that differ only in order or in repeats are the same settings.
+	byPrefix := func(a, b network) int { return a.Compare(b.Prefix) }
+	slices.SortFunc(s.Allow, byPrefix)
+	slices.SortFunc(s.Honeypots, byPrefix)
+	slices.Sort(s.Ports)
+	s.Allow, s.Honeypots, s.Ports = slices.Compact(s.Allow), slices.Compact(s.Honeypots), slices.Compact(s.Ports)
 	return s, nil
 }
 

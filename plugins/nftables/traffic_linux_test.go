@@ -3,6 +3,7 @@ package nftables_test
 import (
 	"fmt"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,7 +96,11 @@ func TestApplyRepairsWhatWasFlushed(t *testing.T) {
 		} {
 			l.router.nft(damage)
 			l.attacker.reaches(l.server)
-			f.expect(false, sdk.NotInForce, as(sdk.Status, blocked))
+			force := sdk.NotInForce
+			if strings.Contains(damage, "forward") {
+				force = sdk.Unknown // the input and output chains still drop
+			}
+			f.expect(false, force, as(sdk.Status, blocked))
 			f.expect(true, sdk.InForce, blocked)
 			l.attacker.isCutFrom(l.server)
 		}
@@ -200,7 +205,7 @@ func TestActivateClosesUnlistedPorts(t *testing.T) {
 		if l.bystander.dial(l.router, 81, patience) == nil {
 			l.t.Error("a port was closed although the settings list none")
 		}
-		f := l.router.firewall(fmt.Sprintf(`"ports": [80], "allow": [%q],`, l.admin.address))
+		f := l.router.firewall(fmt.Sprintf(`"replace": true, "ports": [80], "allow": [%q],`, l.admin.address))
 		f.expect(true, sdk.InForce, activated)
 		l.bystander.reaches(l.router)
 		l.router.reaches(l.bystander)

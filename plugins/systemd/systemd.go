@@ -118,7 +118,7 @@ func (e *executor) serve(ctx context.Context, call sdk.Call, job string) (sdk.Re
 		return sdk.Result{}, err
 	}
 	// From here systemd restarts the unit, whether or not this call lives to see it.
-	if job == restart && call.Key != "" {
+	if job == restart {
 		e.restarted.Add(keyOf(call))
 	}
 	if err := await(ctx, done); err != nil {

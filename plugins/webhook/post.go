@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riposte-irs/riposte/plugins/internal/custom"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
@@ -27,22 +28,11 @@ type request struct {
 
 // reply is what an endpoint may say. All of it is optional.
 type reply struct {
-	Changed  *bool             `json:"changed"`
-	InForce  *bool             `json:"in_force"`
-	Outcome  string            `json:"outcome"`
-	Observed map[string]scalar `json:"observed"`
-	Message  string            `json:"message"`
-}
-
-// scalar is a JSON string, number or boolean as text.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if strings.ContainsRune(`"[{n`, rune(data[0])) {
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = scalar(data)
-	return nil
+	Changed  *bool                    `json:"changed"`
+	InForce  *bool                    `json:"in_force"`
+	Outcome  string                   `json:"outcome"`
+	Observed map[string]custom.Scalar `json:"observed"`
+	Message  string                   `json:"message"`
 }
 
 // result takes what to assume if the endpoint did not say.
@@ -72,9 +62,9 @@ func (a *action) post(ctx context.Context, client *http.Client, op sdk.Op, call 
 		}
 		return nil, fmt.Errorf("post to %s: %s", a.host, a.secrets.Replace(err.Error()))
 	}
-	observed := make(map[string]scalar, len(r.Observed))
+	observed := make(map[string]custom.Scalar, len(r.Observed))
 	for name, value := range r.Observed {
-		observed[a.secrets.Replace(name)] = scalar(a.secrets.Replace(string(value)))
+		observed[a.secrets.Replace(name)] = custom.Scalar(a.secrets.Replace(string(value)))
 	}
 	r.Message, r.Observed = a.secrets.Replace(r.Message), observed
 	return r, nil
@@ -96,9 +86,10 @@ func (a *action) exchange(ctx context.Context, client *http.Client, op sdk.Op, c
 	post.Header.Set("Content-Type", "application/json")
 	// A server that replays its answer to a known key would swallow an undo that had the key of its apply,
 	// and would answer every status as it did the first.
-	if call.Key != "" && op == sdk.Apply {
+	switch op {
+	case sdk.Apply:
 		post.Header.Set("Idempotency-Key", call.Key)
-	} else if call.Key != "" && op == sdk.Undo {
+	case sdk.Undo:
 		post.Header.Set("Idempotency-Key", call.Key+":undo")
 	}
 	response, err := client.Do(post)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/riposte-irs/riposte/plugins/internal/custom"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
@@ -23,13 +24,14 @@ type endpoint struct {
 
 type action struct {
 	endpoint
-	Description string      `json:"description"`
-	Params      []sdk.Param `json:"params"`
-	Outcomes    []string    `json:"outcomes"`
+	Description string         `json:"description"`
+	Params      []custom.Param `json:"params"`
+	Outcomes    []string       `json:"outcomes"`
 	// Reversible and Status say that the endpoint takes these operations too.
 	Reversible bool `json:"reversible"`
 	Status     bool `json:"status"`
 
+	params  []sdk.Param
 	host    string
 	header  http.Header
 	secrets *strings.Replacer
@@ -79,13 +81,8 @@ func (a *action) prepare(shared endpoint) error {
 		}
 	}
 	a.secrets = hider(address, a.header)
-	for i := range a.Params {
-		p := &a.Params[i]
-		if p.Type = cmp.Or(p.Type, sdk.String); p.Required && p.Example == "" {
-			return fmt.Errorf("the required param %s needs an example", p.Name)
-		}
-	}
-	return nil
+	a.params, err = custom.Params(a.Params)
+	return err
 }
 
 // hider blanks out what an endpoint or a proxy might echo of its credentials.

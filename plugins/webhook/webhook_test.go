@@ -187,3 +187,11 @@ func TestSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestDryStatusIsSent(t *testing.T) {
+	_, settings := serve(t, replying(http.StatusOK, `{"in_force": true}`))
+	result, err := configured(t, settings).Status(t.Context(), sdk.Call{Action: "lock", Key: "k", DryRun: true})
+	if err != nil || result.Force != sdk.InForce {
+		t.Error(result, err)
+	}
+}
