@@ -12,7 +12,7 @@ import (
 const (
 	grain = 1024
 	// waveSize is the number of states that are updated together, from the values before the wave.
-	waveSize = 1 << 15
+	waveSize = 1 << 18
 )
 
 // best returns the first of the best choices of a state that has some, and its value.
@@ -85,7 +85,7 @@ func (p *problem) wide() bool {
 // newSweep returns a function that updates all the states, and returns the largest change.
 func newSweep[T any](p *problem, values []T, next update[T]) func(round int) float64 {
 	if p.wide() {
-		wave := make([]T, waveSize)
+		wave := make([]T, min(waveSize, len(values)))
 		return func(round int) float64 { return sweepLevels(p, round, values, wave, next) }
 	}
 	states := p.allStates()

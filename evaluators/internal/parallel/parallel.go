@@ -34,10 +34,20 @@ func For(workers, n, grain int, do func(worker, from, to int)) {
 			do(worker, from, min(from+grain, n))
 		}
 	}
+	var running atomic.Int32
 	var group sync.WaitGroup
 	for worker := 1; worker < min(workers, (n+grain-1)/grain); worker++ {
-		group.Go(func() { work(worker) })
+		running.Add(1)
+		group.Go(func() {
+			work(worker)
+			running.Add(-1)
+		})
 	}
 	work(0)
+	// The others are nearly done, and waking from sleep takes longer than that.
+	const spins = 2000
+	for i := 0; i < spins && running.Load() > 0; i++ {
+		runtime.Gosched()
+	}
 	group.Wait()
 }
