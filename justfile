@@ -30,10 +30,12 @@ cross:
     GOOS=darwin GOARCH=arm64 go build ./...
     GOOS=windows GOARCH=amd64 go build ./...
 
-# Run go vet and golangci-lint
+# Run go vet, golangci-lint and the checks of the Python files
 lint:
     go vet ./...
     go mod tidy -diff
+    /usr/bin/python3 -m pyflakes examples/plugins/python host/cmd/riposte/testdata
+    /usr/bin/python3 -m mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs examples/plugins/python/denylist.py
     "{{ linter }}" run
 
 # Run the benchmarks, beside PRISM and QuantEcon where they are installed
@@ -55,6 +57,7 @@ setup:
         graphviz build-essential                                               # DOT; the race detector
         iproute2 nftables dbus-daemon                                          # the executors
         python3-grpcio python3-grpc-tools python3-protobuf python3-cryptography # the Python plugin
+        python3-mypy python3-pyflakes                                          # and its checks
         clang lld wasi-libc libclang-rt-dev-wasm32                             # the C plugin
     )
     command -v node >/dev/null || needed+=(nodejs)

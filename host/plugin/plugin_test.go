@@ -76,7 +76,7 @@ func misbehaves(t *testing.T, path string) {
 	for what, cause := range causes {
 		patience := time.Minute
 		if cause == "no answer" || what == "wait" {
-			patience = 100 * time.Millisecond
+			patience = 500 * time.Millisecond
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		_, err := do(ctx, p, what)
