@@ -111,7 +111,7 @@ func (p *problem) branches() bool {
 
 // shortest keeps, in each state of tied, the first choice that takes the fewest expected steps.
 func (s *Solution) shortest(ctx context.Context, tied *problem, tolerance float64) (*problem, []uint32, error) {
-	steps := &stage{problem: tied.with(movesFor(s.space.Kinds, 1, stepCost), false), v: bulk.Make[float64](tied.graph.Len())}
+	steps := &stage{problem: tied.with(s.stepMoves(), false), v: bulk.Make[float64](tied.graph.Len())}
 	var err error
 	if steps.policy, err = steps.solve(ctx, steps.v); err != nil {
 		return nil, nil, err
@@ -124,7 +124,7 @@ func (s *Solution) shortest(ctx context.Context, tied *problem, tolerance float6
 func (s *Solution) measure(ctx context.Context, course *problem, plan *Plan) ([]float64, error) {
 	n := len(plan.States)
 	values, rewards, steps := make([]float64, n), make([]float64, n), make([]float64, n)
-	counting := course.with(movesFor(s.space.Kinds, 1, stepCost), false)
+	counting := course.with(s.stepMoves(), false)
 	for i, state := range plan.States {
 		if kinds, _ := course.graph.Row(uint32(i)); len(kinds) > 0 {
 			values[i], rewards[i] = s.Value(state), course.moves[kinds[0]].reward

@@ -40,6 +40,8 @@ type Solution struct {
 	options Options
 	model   *problem // every choice, undiscounted
 	reward  *stage
+	// stepMoves gives the moves that count steps, which every plan needs.
+	stepMoves func() []move
 
 	mutex   sync.Mutex
 	chances *chances // found on demand when discounted
@@ -53,6 +55,7 @@ func Solve(ctx context.Context, space *statespace.Space, options Options) (*Solu
 		return nil, fmt.Errorf("gamma is %v; discounting needs at least 0 and less than 1", options.Gamma)
 	}
 	s := &Solution{space: space, options: options}
+	s.stepMoves = sync.OnceValue(func() []move { return movesFor(space.Kinds, 1, stepCost) })
 	s.model = &problem{
 		graph: space.Graph, moves: movesFor(space.Kinds, 1, modelReward), levels: space.Levels,
 		spare: space.Spare, workers: parallel.Workers(options.Workers),

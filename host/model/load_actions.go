@@ -131,7 +131,11 @@ func (l *loader) outcomes(w writtenAction) []outcome {
 		o.name, _ = fields.Get("name").Name()
 		p, constant := l.constant(o.p, &rules.Attribute{Name: "the probability", Type: rules.Real})
 		if err := checkProbability(p); constant && err != nil {
-			o.p.at.Fail("probability", err.Error(), map[bool]string{true: "write 70% as 0.7"}[p >= 2])
+			suggestion := ""
+			if p >= 2 {
+				suggestion = "write 70% as 0.7"
+			}
+			o.p.at.Fail("probability", err.Error(), suggestion)
 			constant = false
 		}
 		sum, known, outcomes = sum+p, known && constant, append(outcomes, o)

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tetratelabs/wazero/sys"
+
 	"github.com/riposte-irs/riposte/host/plugin/internal/wasm"
 	"github.com/riposte-irs/riposte/sdk/wire"
 )
@@ -130,6 +132,17 @@ func startModule(ctx context.Context, config *Config, module []byte) (connection
 	return p, nil
 }
 
+// exitStatus reports why a helper has stopped.
+func exitStatus(err error) int {
+	// A guest that exits has said why, and that must stay the last line.
+	if exit, ok := errors.AsType[*sys.ExitError](err); ok {
+		return int(exit.ExitCode())
+	}
+	fmt.Fprintln(os.Stderr, err)
+	return 1
+}
+
+// runHelper serves until it fails or the host goes.
 func runHelper(builtins Builtins, role string, arguments []string) error {
 	from, to := bufio.NewReader(os.Stdin), os.Stdout
 	os.Stdout = os.Stderr

@@ -1,5 +1,5 @@
-// Package plugin runs executors and strategies, each in a process of its own, and treats them alike whether
-// they are built in, go-plugin programs or wasm modules. docs/plugins.md is the guide.
+// Package plugin runs executors and strategies, and treats them alike whether they are built in,
+// go-plugin programs or wasm modules. docs/plugins.md is the guide.
 package plugin
 
 import (
@@ -12,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/sdk"
@@ -42,15 +40,7 @@ const helperFlag = "--riposte-plugin-helper"
 // copy NewLoader does that job and never returns.
 func NewLoader(builtins Builtins) *Loader {
 	if len(os.Args) > 2 && os.Args[1] == helperFlag {
-		if err := runHelper(builtins, os.Args[2], os.Args[3:]); err != nil {
-			// A guest that exits has said why, and that must stay the last line.
-			if exit, ok := errors.AsType[*sys.ExitError](err); ok {
-				os.Exit(int(exit.ExitCode()))
-			}
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
-		}
-		os.Exit(0)
+		os.Exit(exitStatus(runHelper(builtins, os.Args[2], os.Args[3:])))
 	}
 	return &Loader{builtins}
 }

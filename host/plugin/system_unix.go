@@ -64,7 +64,7 @@ func checkEntry(path string, info fs.FileInfo) error {
 // host to go, which even SIGKILL cannot hide. Pdeathsig would miss what a plugin starts, and its socket.
 type group struct {
 	leader   *exec.Cmd
-	lifeline io.Closer
+	lifeline io.Closer // never used, only held: the leader acts when it closes
 }
 
 // newGroup also sees to the removal of a folder, unless that is "".

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/riposte-irs/riposte/host"
@@ -39,12 +40,7 @@ func percent(p float64) string {
 	return "over 99.9999%"
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
+func counted(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // sequence lists actions, and folds repeats.
 func sequence(actions []string) string {

@@ -127,7 +127,11 @@ func (d *description) print(out io.Writer) {
 	}
 	for _, action := range d.Actions {
 		fmt.Fprintln(out)
-		say(out, "%s%s  %s", action.Name, map[bool]string{false: " (cannot be undone)"}[action.Reversible], action.Description)
+		heading := action.Name
+		if !action.Reversible {
+			heading += " (cannot be undone)"
+		}
+		say(out, "%s  %s", heading, action.Description)
 		t := &table{left: []int{1, 2, 3, 4}}
 		for _, param := range action.Params {
 			need := "optional"
