@@ -33,23 +33,29 @@ var layers = []struct{ folder, allowed string }{
 	{"/sdk", ""},
 	{"/plugins", "/sdk github.com/google/nftables github.com/mdlayher/netlink github.com/coreos/go-systemd github.com/godbus/dbus golang.org/x/sys"},
 	{"/examples", ""},
-	{"/host/plugin", "/sdk /host/internal github.com/hashicorp google.golang.org/grpc github.com/tetratelabs/wazero github.com/dustin/go-humanize golang.org/x/mod"},
+	{"/host/plugin", "/sdk /evaluators/mtd /host/internal github.com/hashicorp google.golang.org/grpc github.com/tetratelabs/wazero github.com/dustin/go-humanize golang.org/x/mod"},
 	{"/evaluators/internal", "/sdk"},
 	{"/evaluators/statespace", "/sdk /evaluators/internal"},
 	{"/evaluators/vi", "/sdk /evaluators/internal /evaluators/statespace"},
 	{"/evaluators/sim", "/sdk /evaluators/internal /evaluators/statespace gonum.org/v1/gonum"},
+	{"/evaluators/uct", "/sdk /evaluators/internal /evaluators/statespace /evaluators/sim"},
+	{"/evaluators/qlearn", "/sdk /evaluators/internal /evaluators/statespace /evaluators/vi gonum.org/v1/gonum"},
+	{"/evaluators/game", "/sdk /evaluators/internal /evaluators/statespace /evaluators/vi gonum.org/v1/gonum"},
+	{"/evaluators/mtd", "/sdk /evaluators/internal gonum.org/v1/gonum"},
+	{"/evaluators/nhhmm", "/sdk /evaluators/internal /evaluators/mtd"},
 	{"/host/internal/rules", "/host/internal github.com/expr-lang/expr"},
 	{"/host/internal", "go.yaml.in/yaml/v4 golang.org/x/text github.com/agnivade/levenshtein github.com/mattn/go-runewidth"},
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
+	{"/host/scenario", "/sdk /evaluators /host/internal /plugins/strategies github.com/tidwall/gjson"},
 	{"/host/cmd", "/sdk /evaluators /host /plugins github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +
-		"github.com/KimMachineGun/automemlimit github.com/mattn/go-runewidth golang.org/x/term gonum.org/v1/plot"},
+		"github.com/KimMachineGun/automemlimit github.com/natefinch/atomic github.com/mattn/go-runewidth golang.org/x/term gonum.org/v1/plot"},
 }
 
 func TestImportsRunOneWay(t *testing.T) {
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...") {
 		fields := strings.Fields(line)
-		allowed := strings.Fields("/sdk /evaluators /host/internal /host/alerts /host/model github.com/dustin/go-humanize")
+		allowed := strings.Fields("/sdk /evaluators /host/internal /host/alerts /host/model /host/scenario /plugins/strategies github.com/dustin/go-humanize")
 		if i := slices.IndexFunc(layers, func(l struct{ folder, allowed string }) bool { return under(fields[0], l.folder) }); i >= 0 {
 			allowed = append(strings.Fields(layers[i].allowed), layers[i].folder)
 		} else if fields[0] != "/host" {

@@ -37,9 +37,9 @@ type Options struct {
 
 // Progress says how far long work has come.
 type Progress struct {
-	// Stage is "exploring", "solving" or "simulating".
+	// Stage names the work, such as "exploring", "solving" or "simulating".
 	Stage string
-	// Done counts states, or runs when simulating. Total is 0 where it is not known.
+	// Done counts towards Total. Where that is not known, it is 0, and Done counts states.
 	Done, Total int
 }
 

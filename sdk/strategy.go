@@ -48,14 +48,19 @@ type Run struct {
 
 // Random returns the random numbers for the shift after Last. They are the same in every runtime. They
 // are made for simulation, and are not secret.
-func (r *Run) Random() Random {
-	seeded := Random{r.Seed}
-	mixed := Random{seeded.Uint64() ^ uint64(r.Last.Tick)}
-	return Random{mixed.Uint64()}
-}
+func (r *Run) Random() Random { return Random{Scramble(Scramble(r.Seed) ^ uint64(r.Last.Tick))} }
 
 // Random is the SplitMix64 generator.
 type Random struct{ state uint64 }
+
+// NewRandom returns the generator in that state.
+func NewRandom(state uint64) Random { return Random{state} }
+
+// Scramble returns the first number of the generator in that state. It turns a seed into an unrelated one.
+func Scramble(state uint64) uint64 {
+	r := Random{state}
+	return r.Uint64()
+}
 
 // Uint64 returns 64 random bits.
 func (r *Random) Uint64() uint64 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
@@ -112,7 +113,7 @@ func (w *walker) expand(id uint32) (uint32, error) {
 // play makes the run with that number, and tells took of each action.
 func (w *walker) play(ctx context.Context, options *Options, number int, took func(action int32)) (run, error) {
 	w.played++
-	stream := scramble(scramble(options.Seed) ^ uint64(number))
+	stream := sdk.Scramble(sdk.Scramble(options.Seed) ^ uint64(number))
 	var r run
 	for id := uint32(0); ; r.steps++ {
 		if w.nodes[id].action == unexpanded || r.steps&0xffff == 0 {
@@ -144,7 +145,7 @@ func (w *walker) play(ctx context.Context, options *Options, number int, took fu
 		}
 		took(here.action)
 		r.reward += w.branches[at].reward
-		r.signature = scramble(r.signature + uint64(here.action))
+		r.signature = sdk.Scramble(r.signature + uint64(here.action))
 		id = w.branches[at].node
 	}
 }
@@ -152,7 +153,7 @@ func (w *walker) play(ctx context.Context, options *Options, number int, took fu
 // draw is the state of the random numbers of one action, in the run that last used it.
 type draw struct {
 	played int
-	state  uint64
+	random sdk.Random
 }
 
 // draw returns a number in [0, 1). Each action of each run has a SplitMix64 stream of its own, so the
@@ -160,18 +161,7 @@ type draw struct {
 func (w *walker) draw(stream uint64, action int32) float64 {
 	d := &w.draws[action]
 	if d.played != w.played {
-		*d = draw{w.played, scramble(stream ^ uint64(action))}
+		*d = draw{w.played, sdk.NewRandom(sdk.Scramble(stream ^ uint64(action)))}
 	}
-	d.state += golden
-	return float64(scramble(d.state)>>11) / (1 << 53)
-}
-
-const golden = 0x9E3779B97F4A7C15
-
-// scramble is the step function of SplitMix64.
-func scramble(x uint64) uint64 {
-	x += golden
-	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
-	x = (x ^ x>>27) * 0x94D049BB133111EB
-	return x ^ x>>31
+	return d.random.Float64()
 }

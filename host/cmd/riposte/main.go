@@ -96,7 +96,7 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newCheck(), newPlan(), newSimulate(), newExport(), newAlerts(), newSchema(), newPlugin(loader))
+	root.AddCommand(newCheck(), newPlan(), newSimulate(), newLearn(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
 	return root
 }
 

@@ -52,7 +52,7 @@ func (p *progress) show() {
 func (p *progress) describe(decor.Statistics) string {
 	switch now := p.latest.Load(); {
 	case now.Total > 0:
-		return fmt.Sprintf("%s: %d%% of %s runs, ", now.Stage, 100*now.Done/now.Total, humanize.Comma(int64(now.Total)))
+		return fmt.Sprintf("%s: %d%%, ", now.Stage, 100*now.Done/now.Total)
 	case now.Done > 0:
 		return fmt.Sprintf("%s: %s states, ", now.Stage, humanize.Comma(int64(now.Done)))
 	default:
