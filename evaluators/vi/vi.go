@@ -54,12 +54,7 @@ func Solve(ctx context.Context, space *statespace.Space, options Options) (*Solu
 	if options.Discounted && !(options.Gamma >= 0 && options.Gamma < 1) {
 		return nil, fmt.Errorf("gamma is %v; discounting needs at least 0 and less than 1", options.Gamma)
 	}
-	s := &Solution{space: space, options: options}
-	s.stepMoves = sync.OnceValue(func() []move { return movesFor(space.Kinds, 1, stepCost) })
-	s.model = &problem{
-		graph: space.Graph, moves: movesFor(space.Kinds, 1, modelReward), levels: space.Levels,
-		spare: space.Spare, workers: parallel.Workers(options.Workers),
-	}
+	s := newSolution(space, options)
 	p, err := s.rewardProblem(ctx)
 	if err == nil {
 		s.reward, err = p.solveStage(ctx, bulk.Make[float64](space.Graph.Len()))
@@ -68,6 +63,16 @@ func Solve(ctx context.Context, space *statespace.Space, options Options) (*Solu
 		return nil, s.explain(err)
 	}
 	return s, nil
+}
+
+func newSolution(space *statespace.Space, options Options) *Solution {
+	s := &Solution{space: space, options: options}
+	s.stepMoves = sync.OnceValue(func() []move { return movesFor(space.Kinds, 1, stepCost) })
+	s.model = &problem{
+		graph: space.Graph, moves: movesFor(space.Kinds, 1, modelReward), levels: space.Levels,
+		spare: space.Spare, workers: parallel.Workers(options.Workers),
+	}
+	return s
 }
 
 // explain turns an internal error into one that the package documents.

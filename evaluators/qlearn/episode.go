@@ -1,0 +1,199 @@
+package qlearn
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// manner is how an episode picks its actions.
+type manner uint8
+
+const (
+	greedy   manner = iota // by the values in the table
+	planned                // as the last replay chose, which puts its doubtful choices to the test
+	scouting               // by novelty
+)
+
+// walk is an episode under way.
+type walk struct {
+	*Learner
+	Episode
+	env     mdp.Environment
+	manner  manner
+	epsilon float64
+	// The choice last taken waits for its update until the next is known.
+	from   uint32
+	taken  int
+	reward float64
+}
+
+// Episode runs one episode and learns from it. It returns a *statespace.LimitError if memory runs out.
+func (l *Learner) Episode(ctx context.Context, env mdp.Environment) (Episode, error) {
+	if l.steps >= l.nextReview && len(l.nodes) > 0 {
+		if err := l.review(ctx); err != nil {
+			return Episode{}, err
+		}
+	}
+	l.episodes++
+	w := walk{Learner: l, env: env, manner: l.nextManner(), epsilon: l.epsilon(), taken: -1}
+	w.Scouting = w.manner == scouting
+	if err := w.run(ctx); err != nil {
+		return Episode{}, err
+	}
+	l.steps += w.Steps
+	if w.Scouting {
+		l.scoutSteps += w.Steps
+	} else if w.Secure {
+		l.horizon += float64((float64(w.Steps) - l.horizon) * max(1/float64(l.episodes), 0.02))
+	}
+	return w.Episode, nil
+}
+
+func (l *Learner) nextManner() manner {
+	const leastScouting = 25 // steps for each episode
+	switch {
+	case !l.replays:
+		return greedy
+	case l.episodes%2 == 0 && l.scoutSteps <= max(l.steps-l.scoutSteps, leastScouting*l.episodes):
+		return scouting
+	default:
+		return manner(l.random.Below(2))
+	}
+}
+
+// epsilon allows about one random action in a long episode, which more would keep from its end.
+func (l *Learner) epsilon() float64 {
+	if l.options.Epsilon != nil {
+		return *l.options.Epsilon
+	}
+	epsilon := min(0.1, 1/max(l.horizon, 1))
+	if l.options.SARSA {
+		// SARSA finds the best policy only if it comes to follow it.
+		epsilon *= min(1, 20_000/float64(l.episodes))
+	}
+	return epsilon
+}
+
+// limit lets ever rarer episodes run ever longer, so that a goal at any distance is found in the end.
+func (l *Learner) limit() int {
+	const least, longest, negligible = 1000, 1 << 24, 1e-4
+	switch {
+	case l.options.MaxSteps > 0:
+		return l.options.MaxSteps
+	case l.gamma < 1:
+		return int(min(max(50, math.Log(negligible)/math.Log(l.gamma)), max(least, 4*l.horizon)))
+	default:
+		return int(min(max(least, 4*l.horizon)*float64(int(1)<<(bits.TrailingZeros(uint(l.episodes))/2)), longest))
+	}
+}
+
+// charge is the price of not reaching the goal. The discounted criterion has none.
+func (l *Learner) charge() float64 {
+	switch {
+	case l.gamma < 1:
+		return 0
+	case l.stakes == 0:
+		return 1
+	default:
+		return 100 * l.stakes
+	}
+}
+
+func (w *walk) run(ctx context.Context) error {
+	state, err := w.env.Reset()
+	limit, discount, stakes := w.limit(), 1.0, 0.0
+	patience := 0 // for steps in hopeless states, where a rare way out may not have shown yet
+	if w.Scouting || w.episodes%16 == 0 {
+		patience = 100
+	}
+	for err == nil {
+		var s uint32
+		if s, err = w.number(w.env, state); err != nil {
+			break
+		}
+		if w.work--; w.work <= 0 {
+			if err = w.checkLimits(ctx); err != nil {
+				break
+			}
+		}
+		n := &w.nodes[s]
+		w.arrive(s, n)
+		if w.manner == scouting && 2*w.Steps > limit {
+			w.manner = planned // what it has found is of use only with a way on to the goal
+		}
+		if n.hopeless {
+			patience--
+		}
+		var pick pick
+		if w.Secure = n.goal; !n.goal && w.Steps < limit && patience >= 0 {
+			if pick, err = w.act(n); err != nil {
+				break
+			}
+		}
+		if pick.next == nil {
+			w.stakes = max(w.stakes, stakes)
+			w.end(n, w.Steps == limit)
+			return nil
+		}
+		if pick.reward-pick.reward != 0 {
+			return fmt.Errorf("the reward of action %q is %v", w.actions[n.choices[pick.index].action].Name, pick.reward)
+		}
+		w.update(pick.value, pick.novelty)
+		state, w.from, w.taken, w.reward = pick.next, s, pick.index, pick.reward
+		w.Steps++
+		w.Reward += float64(discount * pick.reward)
+		discount *= w.gamma
+		stakes += math.Abs(pick.reward)
+	}
+	return err
+}
+
+// arrive records the step that led to a state, and takes a toll if it has closed a free loop. Without
+// that, the loop would keep whatever value it starts with.
+func (w *walk) arrive(s uint32, n *node) {
+	const toll = 1e-3
+	if w.taken >= 0 {
+		c := &w.nodes[w.from].choices[w.taken]
+		if c.uses == 0 {
+			c.edges = 0
+		}
+		c.uses = min(c.uses, math.MaxUint32-1) + 1
+		w.record(c, s, 1, w.reward)
+		if n.visit == int32(w.episodes) && w.Reward >= n.total && w.gamma == 1 {
+			w.reward -= float64(toll * max(math.Abs(c.q), toll*toll*w.charge()))
+		}
+	}
+	n.visit, n.total = int32(w.episodes), w.Reward
+}
+
+func (w *walk) end(n *node, cutOff bool) {
+	switch {
+	case n.goal:
+		w.update(0, 0)
+	case !cutOff || !w.Scouting && w.gamma == 1:
+		w.update(-w.charge(), 0)
+	}
+}
+
+// update moves the value of the choice last taken towards its reward plus the value of what followed.
+func (w *walk) update(next float64, novelty float32) {
+	const fading = 0.98
+	if w.taken < 0 {
+		return
+	}
+	c := &w.nodes[w.from].choices[w.taken]
+	alpha := w.options.Alpha
+	if alpha == 0 {
+		// A rate of 1/uses would take too long to forget the first targets.
+		pace := max(w.horizon, 10)
+		alpha = pace / (pace + float64(c.uses-1))
+	}
+	c.q += float64(alpha * (w.reward + float64(w.gamma*next) - c.q))
+	if w.manner == scouting {
+		c.novelty = (c.novelty + max(1/float32(c.uses), fading*novelty)) / 2
+	}
+}

@@ -1,0 +1,91 @@
+package qlearn
+
+import (
+	"context"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Policy is what a learner would do. Undiscounted, it has seen a way to the goal from each state in which it
+// names an action, and draws one at random in any other, so it cannot loop for ever. It is safe for
+// concurrent use, but not while its learner trains.
+type Policy struct {
+	states  *statespace.Index
+	actions []int32
+	habits  []float64 // by action, its weight where the policy draws at random
+}
+
+// Policy returns the best policy for what has been learned.
+func (l *Learner) Policy(ctx context.Context) (*Policy, error) {
+	p := &Policy{states: l.states, habits: slices.Repeat([]float64{1}, len(l.actions))}
+	if len(l.nodes) == 0 {
+		return p, nil
+	}
+	var v *verdict
+	var err error
+	if m := l.recall(); l.replays {
+		v, err = l.judge(ctx, m, true)
+	} else {
+		v, err = l.leastRegret(ctx, m)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.actions = v.actions
+	offered, chosen := slices.Clone(p.habits), slices.Clone(p.habits)
+	for s, action := range p.actions {
+		if n := &l.nodes[s]; action >= 0 && len(n.choices) > 1 {
+			for _, c := range n.choices {
+				offered[c.action]++
+			}
+			chosen[action]++
+		}
+	}
+	for action := range p.habits {
+		// The floor keeps a needed action from being put off for long.
+		p.habits[action] = 0.01 + square(chosen[action]/offered[action])
+	}
+	return p, nil
+}
+
+// leastRegret follows the values in the table, and departs from them as little as it takes to end.
+func (l *Learner) leastRegret(ctx context.Context, m *memory) (*verdict, error) {
+	for s := range l.nodes {
+		choices, best := l.nodes[s].choices, 0
+		for i, c := range choices {
+			if c.q > choices[best].q {
+				best = i
+			}
+		}
+		kinds, _ := m.Graph.Row(uint32(s))
+		for i, id := range kinds {
+			m.Kinds[id].Reward = choices[i].q - choices[best].q
+		}
+	}
+	if l.gamma == 1 {
+		hopeful := m.reaching(func(s uint32) bool { return m.Goal[s] })
+		m.Goal = m.ends(hopeful)
+		writer := statespace.Writer{Graph: m.Graph}
+		for s := range hopeful {
+			if !hopeful[s] {
+				writer.Row(uint32(s), 0, 0)
+			}
+		}
+	}
+	return l.solve(ctx, &m.Space)
+}
+
+// Action returns the action for a state, or -1 if the learner knows none.
+func (p *Policy) Action(state mdp.State) int {
+	if p.states != nil {
+		if id, found := p.states.Find(state); found && int(id) < len(p.actions) {
+			return int(p.actions[id])
+		}
+	}
+	return -1
+}
+
+// Habits returns the weight with which the policy draws each action in a state for which it knows none.
+func (p *Policy) Habits() []float64 { return p.habits }

@@ -1,0 +1,69 @@
+package qlearn
+
+import (
+	"context"
+	"math"
+
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Sample estimates from runs what comes of the learner's policy, where it cannot be evaluated exactly. The
+// policy Ends if no run is cut off.
+func (l *Learner) Sample(ctx context.Context, env mdp.Environment, policy *Policy, runs int) (Evaluation, error) {
+	limit := max(l.options.MaxSteps, int(min(max(10_000, 50*l.horizon), 1<<24)))
+	random := sdk.NewRandom(sdk.Scramble(l.options.Seed + 1))
+	var sum, squares, secure float64
+	e := Evaluation{Ends: true}
+	for run := 0; run < runs; run++ {
+		total, discount := 0.0, 1.0
+		state, err := env.Reset()
+		for steps := 0; state != nil && err == nil; steps++ {
+			var goal bool
+			if goal, err = env.Secure(); goal || err != nil {
+				secure++
+				break
+			}
+			if steps == limit {
+				// Each such run takes long, and one is enough to show that the total has no mean.
+				e.Ends, runs = false, max(run+1, min(runs, 200))
+				break
+			}
+			var reward float64
+			if state, reward, err = policy.step(env, state, &random); err == nil && steps%1024 == 0 {
+				err = ctx.Err()
+			}
+			total, discount = total+float64(discount*reward), discount*l.gamma
+		}
+		if err != nil {
+			return Evaluation{}, err
+		}
+		sum, squares = sum+total, squares+square(total)
+	}
+	e.Value, e.GoalProbability = sum/float64(runs), secure/float64(runs)
+	e.Deviation = math.Sqrt(max(0, squares/float64(runs)-square(e.Value)))
+	return e, nil
+}
+
+// step returns a nil state if no action can run.
+func (p *Policy) step(env mdp.Environment, state mdp.State, random *sdk.Random) (next mdp.State, reward float64, err error) {
+	if action := p.Action(state); action >= 0 {
+		if next, reward, err = env.Step(action); next != nil || err != nil {
+			return next, reward, err
+		}
+	}
+	weights := append([]float64{}, p.habits...)
+	for range weights {
+		drawn, sum := 0, 0.0
+		for action, weight := range weights {
+			if sum += weight; random.Float64()*sum < weight {
+				drawn = action
+			}
+		}
+		if next, reward, err = env.Step(drawn); next != nil || err != nil {
+			break
+		}
+		weights[drawn] = 0
+	}
+	return next, reward, err
+}

@@ -1,0 +1,164 @@
+package qlearn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Table is all that a learner knows, with actions by name.
+type Table struct {
+	// Horizon is the usual number of steps to the goal, and Stakes the most that an episode has gained and lost.
+	Horizon float64 `json:"horizon"`
+	Stakes  float64 `json:"stakes"`
+	Rows    []Row   `json:"rows"`
+}
+
+// Row is one state of a table.
+type Row struct {
+	State   mdp.State `json:"words,omitempty"`
+	Goal    bool      `json:"goal,omitempty"`
+	Entries []Entry   `json:"tried,omitempty"`
+}
+
+// Entry is an action that has been tried in a state.
+type Entry struct {
+	Action string  `json:"action"`
+	Value  float64 `json:"q"`
+	// Uses is 0 if the action has changed since it led to Next.
+	Uses uint32      `json:"uses"`
+	Next []Successor `json:"next"`
+}
+
+// Successor is a row that an entry has led to, with the count and the summed reward of those steps.
+type Successor struct {
+	Row    uint32  `json:"row"`
+	Count  float64 `json:"count"`
+	Reward float64 `json:"reward"`
+}
+
+// Table returns a copy of what the learner knows.
+func (l *Learner) Table() *Table {
+	t := &Table{Horizon: l.horizon, Stakes: l.stakes, Rows: make([]Row, len(l.nodes))}
+	for s, n := range l.nodes {
+		row := Row{State: slices.Clone(l.states.State(uint32(s))), Goal: n.goal}
+		for _, c := range n.choices {
+			entry := Entry{Action: l.actions[c.action].Name, Value: c.q, Uses: c.uses}
+			for at := c.edges; at != 0; at = l.edges[at].link {
+				entry.Next = append(entry.Next, Successor{l.edges[at].to, l.edges[at].count, l.edges[at].reward})
+			}
+			slices.Reverse(entry.Next)
+			row.Entries = append(row.Entries, entry)
+		}
+		t.Rows[s] = row
+	}
+	return t
+}
+
+// Restore fills a new learner from a table. It leaves out the actions that it does not have, and returns their names.
+func (l *Learner) Restore(t *Table) (unknown []string, err error) {
+	if !sane(t.Horizon) || !sane(t.Stakes) || t.Horizon < 0 || t.Stakes < 0 {
+		return nil, errors.New("its horizon or its stakes are out of range")
+	}
+	l.horizon, l.stakes = t.Horizon, t.Stakes
+	numbers := make(map[string]int32, len(l.actions))
+	for i, action := range l.actions {
+		numbers[action.Name] = int32(i)
+	}
+	for s, row := range t.Rows {
+		if s == 0 {
+			l.states = statespace.NewIndex(len(row.State))
+		}
+		if len(row.State) == 0 || len(row.State) != len(t.Rows[0].State) || int(l.states.Add(row.State)) != s {
+			return nil, fmt.Errorf("row %d has no state of its own", s)
+		}
+		l.addNode(row.Goal)
+		n := &l.nodes[s]
+		for _, entry := range row.Entries {
+			action, known := numbers[entry.Action]
+			switch {
+			case !known:
+				numbers[entry.Action], unknown = -1, append(unknown, entry.Action)
+			case action < 0:
+			case row.Goal || n.find(action) >= 0 || !entry.sound(len(t.Rows)):
+				return nil, fmt.Errorf("the entry of %q in row %d is damaged", entry.Action, s)
+			default:
+				c := choice{q: entry.Value, uses: entry.Uses, novelty: 1 / float32(max(1, entry.Uses)), action: action}
+				for _, next := range entry.Next {
+					l.record(&c, next.Row, next.Count, next.Reward)
+				}
+				n.choices = append(n.choices, c)
+				l.pairs++
+			}
+		}
+	}
+	return unknown, nil
+}
+
+func sane(x float64) bool { return math.Abs(x) < 1e100 }
+
+func (e *Entry) sound(rows int) bool {
+	return sane(e.Value) && len(e.Next) > 0 && !slices.ContainsFunc(e.Next, func(s Successor) bool {
+		return int64(s.Row) >= int64(rows) || !(s.Count >= 1 && s.Count < 1<<53) || !sane(s.Reward)
+	})
+}
+
+// Digests sums up, by the name of each action, how it behaves in a model in the states where it has been tried.
+func (l *Learner) Digests(model mdp.Model) (map[string]uint32, error) { return l.digests(model, false) }
+
+func (l *Learner) digests(model mdp.Model, prune bool) (map[string]uint32, error) {
+	model = mdp.Fork(model)
+	sums := make([]uint64, len(l.actions))
+	var out mdp.Outcomes
+	for s := range l.nodes {
+		n := &l.nodes[s]
+		for i := len(n.choices) - 1; i >= 0; i-- {
+			action := n.choices[i].action
+			if err := out.Load(model, l.states.State(uint32(s)), int(action)); err != nil {
+				return nil, err
+			}
+			for j, o := range out.List {
+				next, _ := l.states.Find(out.Next(j))
+				sums[action] += sdk.Scramble(sdk.Scramble(sdk.Scramble(uint64(s)<<32|uint64(next))^math.Float64bits(o.P)) ^ math.Float64bits(o.Reward))
+			}
+			if prune && len(out.List) == 0 {
+				l.drop(n, i)
+			}
+		}
+	}
+	digests := map[string]uint32{}
+	for action, sum := range sums {
+		if sum != 0 {
+			digests[l.actions[action].Name] = uint32(sum >> 32)
+		}
+	}
+	return digests, nil
+}
+
+// Reconcile prepares the learner for a model that may have changed since those digests. It forgets what can no
+// longer run, and will try again what could not. Of an action that behaves differently it keeps the values,
+// but replaces the steps seen in each state at the next use there. The model teaches it nothing more.
+func (l *Learner) Reconcile(model mdp.Model, before map[string]uint32) error {
+	now, err := l.digests(model, true)
+	if err != nil {
+		return err
+	}
+	for s := range l.nodes {
+		n := &l.nodes[s]
+		n.asked, n.hopeless = 0, false
+		for i := range n.choices {
+			c := &n.choices[i]
+			if name := l.actions[c.action].Name; now[name] != before[name] {
+				c.uses = 0
+			}
+			c.novelty = 1
+		}
+	}
+	l.episodes, l.steps, l.scoutSteps, l.nextReview = 0, 0, 0, 0
+	return nil
+}
