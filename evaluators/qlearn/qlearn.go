@@ -31,6 +31,22 @@ type Options struct {
 	MaxMemory int64
 }
 
+// Check returns an error for a setting out of range.
+func (o Options) Check() error {
+	for _, setting := range []struct {
+		name  string
+		value *float64
+	}{{"alpha", &o.Alpha}, {"epsilon", o.Epsilon}, {"gamma", o.Gamma}} {
+		if v := setting.value; v != nil && !(*v >= 0 && *v <= 1) {
+			return fmt.Errorf("%s is %v; it must be from 0 to 1", setting.name, *v)
+		}
+	}
+	if o.MaxSteps < 0 {
+		return fmt.Errorf("max steps is %d; it cannot be negative", o.MaxSteps)
+	}
+	return nil
+}
+
 // Episode is the record of one episode.
 type Episode struct {
 	// Reward is the total, discounted if the criterion is, without the learner's own charges.
@@ -95,18 +111,7 @@ func New(actions []mdp.Action, options Options) (*Learner, error) {
 		l.gamma = *options.Gamma
 	}
 	l.replays = !options.SARSA && options.Alpha == 0
-	for _, setting := range []struct {
-		name  string
-		value *float64
-	}{{"alpha", &options.Alpha}, {"epsilon", options.Epsilon}, {"gamma", options.Gamma}} {
-		if v := setting.value; v != nil && !(*v >= 0 && *v <= 1) {
-			return nil, fmt.Errorf("%s is %v; it must be from 0 to 1", setting.name, *v)
-		}
-	}
-	if options.MaxSteps < 0 {
-		return nil, fmt.Errorf("max steps is %d; it cannot be negative", options.MaxSteps)
-	}
-	return l, nil
+	return l, options.Check()
 }
 
 // States is the number of states that the learner has seen.

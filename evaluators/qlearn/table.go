@@ -123,8 +123,10 @@ func (l *Learner) digests(model mdp.Model, prune bool) (map[string]uint32, error
 				return nil, err
 			}
 			for j, o := range out.List {
-				next, _ := l.states.Find(out.Next(j))
-				sums[action] += sdk.Scramble(sdk.Scramble(sdk.Scramble(uint64(s)<<32|uint64(next))^math.Float64bits(o.P)) ^ math.Float64bits(o.Reward))
+				if next, _ := l.states.Find(out.Next(j)); o.P > 0 {
+					edge := sdk.Scramble(uint64(s)<<32 | uint64(next))
+					sums[action] += sdk.Scramble(sdk.Scramble(edge^math.Float64bits(o.P)) ^ math.Float64bits(o.Reward))
+				}
 			}
 			if prune && len(out.List) == 0 {
 				l.drop(n, i)

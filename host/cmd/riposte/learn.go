@@ -1,5 +1,193 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
 
-func newLearn() *cobra.Command { return &cobra.Command{Use: "learn MODEL", Hidden: true} }
+	"github.com/natefinch/atomic"
+	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+type learnFlags struct {
+	modelFlags
+	options                    host.LearnOptions
+	episodes                   int
+	alphas                     []float64
+	epsilon                    float64
+	schedule, load, save, plot string
+	asJSON                     bool
+}
+
+func newLearn() *cobra.Command {
+	var f learnFlags
+	cmd := &cobra.Command{
+		Use:   "learn MODEL",
+		Short: "Learn a response by trial, in a system that may change",
+		Long: `Learn trains against the model as a simulator, and sets the learned policy against the planner's.
+
+  q-learning   learns from sampled steps alone; with --alpha, by the plain rule of the 2019 paper
+  sarsa        the same, but values each action by what it really does next
+  adaptive     starts from the planner's solution, tracks metrics and probabilities, and plans again`,
+		Example: `  riposte learn examples/web-server.yaml --plot curve.svg
+  riposte learn examples/web-server.yaml --schedule examples/learning/swap-metrics.yaml --alpha 0.1,0.5,0.9 --epsilon 0.1
+  riposte learn examples/web-server.yaml --schedule examples/learning/swap-metrics.yaml --algorithm adaptive`,
+		RunE: func(cmd *cobra.Command, args []string) error { return f.learn(cmd, args[0]) },
+	}
+	f.register(cmd, "discount by `G` from 0 to 1 for each step, as the papers do (default none)")
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&f.options.Algorithm), "algorithm", string(host.QLearning), "learn by `NAME`: q-learning, sarsa or adaptive")
+	flags.IntVar(&f.episodes, "episodes", 0, "train for `N` episodes (default 200000, after the schedule's last change)")
+	flags.Float64SliceVar(&f.alphas, "alpha", nil, "learn at the constant `RATE`, above 0 and up to 1; with several, train once for each")
+	flags.Lookup("alpha").DefValue = ""
+	flags.Float64Var(&f.epsilon, "epsilon", 0, "explore with chance `P` at each step (default fitted to the length of episodes)")
+	flags.IntVar(&f.options.MaxSteps, "max-steps", 0, "cut off an episode after `N` steps (default fitted, at least 1000)")
+	flags.StringVar(&f.schedule, "schedule", "", "change the system during training, as `FILE` says")
+	flags.StringVar(&f.load, "load", "", "go on from what was saved in `FILE`")
+	flags.StringVar(&f.save, "save", "", "save what has been learned to `FILE`")
+	flags.Uint64Var(&f.options.Seed, "seed", 1, "draw the random numbers from seed `N`")
+	flags.StringVar(&f.plot, "plot", "", "draw the learning curve to `FILE`, an .svg or a .png")
+	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON, a line for each alpha")
+	complete(cmd, "algorithm", cobra.FixedCompletions(host.Algorithms(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (f *learnFlags) learn(cmd *cobra.Command, path string) error {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	var results []*host.Learning
+	j, err := f.run(cmd, path, func(ctx context.Context, j *job) (err error) {
+		results, err = f.train(ctx, cmd, j)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if f.save != "" {
+		err = saveLearning(f.save, results[0])
+	}
+	for i, result := range results {
+		if i == 0 || !slices.Equal(result.Warnings, results[0].Warnings) {
+			warnAll(cmd, j, &result.Warnings, result.Alerts)
+		}
+		if f.asJSON {
+			if err := printJSON(cmd, result); err != nil {
+				return err
+			}
+		}
+	}
+	if !f.asJSON {
+		printLearning(cmd.OutOrStdout(), j.model.Info(), results)
+	}
+	if err == nil && f.plot != "" {
+		err = plotLearning(f.plot, j.model.Info(), results)
+	}
+	if err != nil {
+		return err
+	}
+	return noPlanUnless(results[0].GoalReachable)
+}
+
+// check finds wrong flags before the work is done.
+func (f *learnFlags) check(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("episodes") {
+		f.options.Episodes = &f.episodes
+	}
+	if cmd.Flags().Changed("epsilon") {
+		f.options.Epsilon = &f.epsilon
+	}
+	if i := slices.IndexFunc(f.alphas, func(alpha float64) bool { return !(alpha > 0 && alpha <= 1) }); i >= 0 {
+		return badInput("--alpha %v must be above 0 and at most 1", f.alphas[i])
+	}
+	switch {
+	case f.schedule == "-" || f.load == "-" || f.save == "-":
+		return badInput("--schedule, --load and --save take the name of a file, not -")
+	case f.save != "" && len(f.alphas) > 1:
+		return badInput("--save keeps one learner, so give one --alpha")
+	case f.save != "":
+		if err := checkSaveFile(f.save); err != nil {
+			return err
+		}
+	}
+	return checkPlotFile(f.plot)
+}
+
+// checkSaveFile keeps a slip from overwriting a model or any other file that learn did not write.
+func checkSaveFile(path string) error {
+	file, err := os.Open(path) //nolint:gosec // the user names the file
+	if os.IsNotExist(err) {
+		_, err = os.Stat(filepath.Dir(path))
+		return err
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return badInput("--save %q is not a regular file", path)
+	}
+	head, err := io.ReadAll(io.LimitReader(file, 256))
+	if err == nil && len(head) > 0 && !bytes.Contains(head, []byte(host.LearnedFormat)) {
+		return badInput("--save %q holds something other than what Riposte has learned; remove it, or choose another name", path)
+	}
+	return err
+}
+
+func (f *learnFlags) train(ctx context.Context, cmd *cobra.Command, j *job) (results []*host.Learning, err error) {
+	options := f.options
+	if options.Schedule, err = readFile(cmd, f.schedule, host.MaxModelBytes); err != nil {
+		return nil, err
+	}
+	if options.Resume, err = readFile(cmd, f.load, host.MaxLearnedBytes); err != nil {
+		return nil, err
+	}
+	options.Options = j.options
+	if len(f.alphas) > 1 && options.Alerts != nil {
+		options.Alerts = slices.Values(slices.Collect(options.Alerts))
+	}
+	for i := range max(1, len(f.alphas)) {
+		if len(f.alphas) > 0 {
+			options.Alpha = f.alphas[i]
+		}
+		result, err := j.model.Learn(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// readFile returns nil for no path, and a byte more than the limit of a file that is too large.
+func readFile(cmd *cobra.Command, path string, limit int64) (*host.File, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, name, err := open(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	return &host.File{Name: name, Content: content}, err
+}
+
+func saveLearning(path string, result *host.Learning) error {
+	content, err := result.Save()
+	if err == nil {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		err = atomic.WriteFile(path, bytes.NewReader(content))
+	}
+	if err != nil {
+		return &exitError{exitFailure, fmt.Errorf("cannot save to %s: %w", path, err)}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/plotutil"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+// plotLearning draws the whole of training, and below it the last phase on a log scale, where the first few
+// episodes after a change can be seen.
+func plotLearning(path string, info host.Info, results []*host.Learning) error {
+	first := results[0]
+	if first.Episodes == 0 {
+		return badInput("--plot needs at least one episode")
+	}
+	last := first.Phases[len(first.Phases)-1]
+	whole := newPlot(info.Name, "episode", "reward of an episode")
+	closeUp := newPlot("from the start", "episode", "reward of an episode")
+	if last.After > 0 {
+		closeUp.Title.Text, closeUp.X.Label.Text = fmt.Sprintf("after the change: %.90s", last.Change), "episodes since the change"
+	}
+	closeUp.X.Scale = plot.LogScale{}
+	whole.X.Tick.Marker, closeUp.X.Tick.Marker = wholeTicks{plot.DefaultTicks{}}, wholeTicks{plot.LogTicks{}}
+	if err := drawCurves(whole, results, 0); err != nil {
+		return err
+	}
+	if err := drawCurves(closeUp, results, len(first.Phases)-1); err != nil {
+		return err
+	}
+	whole.Legend = plot.NewLegend()
+	closeUp.X.Min, closeUp.X.Max = 1, max(10, closeUp.X.Max)
+	closeUp.Legend.YOffs, closeUp.Legend.XOffs = 4, -4
+	caption := "Line: mean reward while training, random actions included."
+	if slices.ContainsFunc(first.Phases, func(p host.Phase) bool { return p.Optimum != nil }) {
+		caption += " Band: the best plan's mean, ± one standard deviation."
+	}
+	return savePlots(path, [][]*plot.Plot{{whole}, {closeUp}}, vg.Point{X: 680, Y: 270}, caption)
+}
+
+// drawCurves draws from a phase on, with episodes counted from its start.
+func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
+	phases := results[0].Phases[from:]
+	origin, banded := phases[0].After, false
+	for i, phase := range phases {
+		end := results[0].Episodes
+		if i+1 < len(phases) {
+			end = phases[i+1].After
+		}
+		if phase.Optimum == nil {
+			continue
+		}
+		left, right := float64(phase.After-origin+1), float64(end-origin)
+		low, high := *phase.Optimum-*phase.OptimumDeviation, *phase.Optimum+*phase.OptimumDeviation
+		band, err := plotter.NewPolygon(plotter.XYs{{X: left, Y: low}, {X: right, Y: low}, {X: right, Y: high}, {X: left, Y: high}})
+		if err != nil {
+			return err
+		}
+		mean, err := plotter.NewLine(plotter.XYs{{X: left, Y: *phase.Optimum}, {X: right, Y: *phase.Optimum}})
+		if err != nil {
+			return err
+		}
+		band.Color, band.LineStyle.Width, mean.Dashes = color.Gray{Y: 225}, 0, plotutil.Dashes(1)
+		if p.Add(band, mean); !banded {
+			banded = true
+			p.Legend.Add("optimum", band, mean)
+		}
+	}
+	var rewards []float64
+	for i, result := range results {
+		var points plotter.XYs
+		for _, point := range result.Curve {
+			if point.Episode > origin {
+				points, rewards = append(points, plotter.XY{X: float64(point.Episode - origin), Y: point.Reward}), append(rewards, point.Reward)
+			}
+		}
+		line, err := plotter.NewLine(points)
+		if err != nil {
+			return err
+		}
+		line.Color = plotutil.DarkColors[(i+2)%len(plotutil.DarkColors)]
+		p.Add(line)
+		p.Legend.Add(strings.TrimPrefix(learnerLabel(result), string(result.Algorithm)+", "), line)
+	}
+	frame(p, phases, rewards)
+	return nil
+}
+
+// frame cuts off the few worst points, which would flatten all the rest.
+func frame(p *plot.Plot, phases []host.Phase, rewards []float64) {
+	if len(rewards) == 0 {
+		return
+	}
+	slices.Sort(rewards)
+	low := rewards[len(rewards)/8]
+	for _, phase := range phases {
+		if phase.Optimum != nil {
+			low = min(low, *phase.Optimum-*phase.OptimumDeviation)
+		}
+	}
+	span := max(p.Y.Max-low, 0.05*math.Abs(low))
+	p.Y.Min, p.Y.Max = max(p.Y.Min-0.3*span, low-2*span), p.Y.Max+0.05*span
+}
+
+// wholeTicks labels episodes as whole numbers with commas.
+type wholeTicks struct{ plot.Ticker }
+
+func (w wholeTicks) Ticks(low, high float64) []plot.Tick {
+	ticks := w.Ticker.Ticks(low, high)
+	for i, tick := range ticks {
+		if ticks[i].Label = ""; tick.Label != "" && tick.Value == math.Trunc(tick.Value) {
+			ticks[i].Label = comma(int(tick.Value))
+		}
+	}
+	return ticks
+}

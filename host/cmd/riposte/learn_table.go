@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+func learnerLabel(result *host.Learning) string {
+	if result.Alpha == 0 {
+		return string(result.Algorithm)
+	}
+	return fmt.Sprintf("%s, α = %v", result.Algorithm, result.Alpha)
+}
+
+func comma[T int | int64](n T) string { return humanize.Comma(int64(n)) }
+
+func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
+	first := results[0]
+	printStart(out, info, first.Changes, first.Alerts)
+	for i, phase := range first.Phases {
+		end := first.Episodes
+		if i+1 < len(first.Phases) {
+			end = first.Phases[i+1].After
+		}
+		if fmt.Fprintf(out, "Episodes %s to %s", comma(min(phase.After+1, end)), comma(end)); phase.Change != "" {
+			fmt.Fprint(out, ": ", phase.Change)
+		}
+		fmt.Fprintln(out)
+		t := &table{left: []int{1, 4}}
+		t.row("", "policy", "reward", "success")
+		for _, result := range results {
+			p, value := &result.Phases[i], "none"
+			if p.Value != nil {
+				value = number(*p.Value)
+			}
+			t.row("", learnerLabel(result), value, percent(p.GoalProbability), standing(p))
+		}
+		if phase.Optimum != nil {
+			t.row("", "optimum", number(*phase.Optimum), percent(*phase.BestGoalProbability))
+		} else {
+			t.note("The model is too large to plan for here, so the optimum is not known.")
+		}
+		t.print(out)
+		fmt.Fprintln(out)
+	}
+	for _, result := range results {
+		var actions []string
+		for _, step := range result.Plan[:min(len(result.Plan), shownSteps)] {
+			actions = append(actions, step.Action)
+		}
+		if len(result.Plan) > shownSteps {
+			actions = append(actions, "…")
+		}
+		fmt.Fprintf(out, "%s: %s steps, %s states\n", learnerLabel(result), comma(result.Steps), comma(result.States))
+		fmt.Fprintf(out, "  most likely plan: %s\n", cmp.Or(sequence(actions), "no action"))
+		if result.Algorithm == host.AdaptivePlanning {
+			printFindings(out, result.Findings)
+		}
+	}
+}
+
+func standing(p *host.Phase) string {
+	switch {
+	case p.Value == nil:
+		return "can go on for ever"
+	case !p.Exact:
+		return "estimated from runs"
+	case p.Optimum == nil:
+		return ""
+	case p.Recovery != nil && *p.Recovery == 0:
+		return "within 1% at once"
+	case p.Recovery != nil:
+		return "within 1% after " + counted(*p.Recovery, "episode")
+	case p.NearOptimal():
+		return "within 1%"
+	case p.GoalProbability < *p.BestGoalProbability && *p.Value >= *p.Optimum-0.01*math.Abs(*p.Optimum):
+		return "less likely to succeed"
+	case *p.Optimum == 0:
+		return "worse"
+	default:
+		return fmt.Sprintf("worse by %.1f%%", 100*(*p.Optimum-*p.Value)/math.Abs(*p.Optimum))
+	}
+}
+
+func printFindings(out io.Writer, findings []host.Finding) {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f host.Finding) bool { return !f.Differs() })
+	if len(findings) == 0 {
+		fmt.Fprintln(out, "  Nothing that it has observed contradicts the model.")
+		return
+	}
+	fmt.Fprintln(out)
+	t := &table{left: []int{1, 2}}
+	t.row("", "action", "differs in", "model", "learned", "uses")
+	for _, f := range findings {
+		if f.Metric != "" {
+			t.row("", f.Action, f.Metric, number(f.Model), number(f.Planned), comma(f.Uses))
+		} else {
+			t.row("", f.Action, "chance: "+f.Outcome, percent(f.Model), fmt.Sprintf("%.3g%%", 100*f.Planned), comma(f.Uses))
+		}
+	}
+	t.print(out)
+}

@@ -1,0 +1,121 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/riposte-irs/riposte/evaluators/qlearn"
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// exactMemory bounds what is spent on the optimum and on exact values, which learning can do without.
+const exactMemory = 512 << 20
+
+func tooLarge(err error) bool {
+	return errors.As(err, new(*MemoryError)) || errors.As(err, new(*statespace.LimitError))
+}
+
+func (s *system) discount() float64 { return *cmp.Or(s.options.Gamma, new(1.0)) }
+
+// findOptimum plans for the phase, if its model is small enough.
+func (s *setting) findOptimum(ctx context.Context, a *Assessment) error {
+	if a.GoalReachable = true; s.mdp == nil {
+		return nil
+	}
+	limited := *s.system
+	limited.options.MaxMemory = min(s.options.maxMemory(), exactMemory)
+	best, err := limited.policy(ctx)
+	var spread qlearn.Evaluation
+	if err == nil {
+		spread, err = qlearn.Evaluate(ctx, s.mdp, best.conduct(ctx), s.options.maxMemory())
+	}
+	if tooLarge(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.best = best
+	a.Optimum, a.BestGoalProbability, a.OptimumDeviation = new(best.best.Value), new(best.best.GoalProbability), new(spread.Deviation)
+	_, a.GoalReachable, err = best.solution.BestChance(ctx, 0)
+	return err
+}
+
+func (p *Policy) conduct(ctx context.Context) qlearn.Conduct {
+	return qlearn.Conduct{Gamma: p.system.discount(), Action: func(state mdp.State) (int, error) {
+		if id, found := p.space.States.Find(state); found {
+			return p.solution.Action(ctx, id)
+		}
+		return -1, nil
+	}}
+}
+
+// evaluate counts a policy's reward as the planner does: until the goal, or a state from which no plan reaches it.
+func (s *setting) evaluate(ctx context.Context, conduct qlearn.Conduct, a *Assessment) error {
+	if own := conduct.Action; s.best != nil && conduct.Gamma == 1 {
+		conduct.Action = func(state mdp.State) (int, error) {
+			id, _ := s.best.space.States.Find(state)
+			if _, reachable, err := s.best.solution.BestChance(ctx, id); !reachable {
+				return qlearn.Stop, err
+			}
+			return own(state)
+		}
+	}
+	evaluation, err := qlearn.Evaluate(ctx, s.mdp, conduct, min(s.options.maxMemory(), exactMemory))
+	a.set(evaluation, conduct.Gamma, true)
+	return err
+}
+
+func (a *Assessment) set(e qlearn.Evaluation, gamma float64, exact bool) {
+	a.Value, a.GoalProbability, a.Ends, a.Exact = nil, e.GoalProbability, e.Ends, exact
+	if e.Ends || gamma < 1 {
+		a.Value = &e.Value
+	}
+}
+
+func (a *Assessment) doubts(gamma float64) []string {
+	switch {
+	case !a.GoalReachable:
+	case !a.Ends && gamma < 1:
+		return []string{"the learned policy can go on for ever: discounting rewards delay, so learn without gamma to reach the goal"}
+	case !a.Ends:
+		return []string{"the learned policy can go on for ever, so it has no value; train for longer"}
+	case a.Optimum != nil && a.GoalProbability < *a.BestGoalProbability-1e-6:
+		return []string{fmt.Sprintf("the learned policy reaches the goal with probability %.6g, where %.6g is possible; train for longer",
+			a.GoalProbability, *a.BestGoalProbability)}
+	}
+	return nil
+}
+
+// likeliestPath follows the likeliest outcome not yet visited, for as long as the policy names an action.
+func (s *setting) likeliestPath(conduct qlearn.Conduct) ([]Step, error) {
+	steps := []Step{}
+	if s.mdp == nil {
+		return steps, nil
+	}
+	model, actions := mdp.Fork(s.mdp), s.mdp.Actions()
+	visited := statespace.NewIndex(len(model.Start()))
+	visited.Add(model.Start())
+	var out mdp.Outcomes
+	for len(steps) < min(visited.Len(), DetailedSteps) {
+		state := visited.State(uint32(len(steps)))
+		action, err := conduct.Action(state)
+		if err == nil && action >= 0 {
+			err = out.Load(model, state, action)
+		}
+		if err != nil || action < 0 {
+			return steps, err
+		}
+		steps = append(steps, Step{Action: actions[action].Name})
+		next, most := state, 0.0
+		for i, o := range out.List {
+			if _, seen := visited.Find(out.Next(i)); !seen && o.P > most {
+				next, most = out.Next(i), o.P
+			}
+		}
+		visited.Add(next)
+	}
+	return steps, nil
+}
