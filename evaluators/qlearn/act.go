@@ -1,100 +1,81 @@
 package qlearn
 
 import (
-	"math"
-	"slices"
+	"fmt"
 
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
-// pick is an action that has been taken, and what the state that it left was worth.
-type pick struct {
-	index   int
-	next    mdp.State // nil if no action can run
-	reward  float64
-	value   float64
-	novelty float32
-}
-
-// act takes an action. It finds out which can run only by trying them.
-func (w *walk) act(n *node) (p pick, err error) {
+// act takes an action, and updates the choice before it. It finds out which actions can run only by trying
+// them, and returns nil if none can.
+func (w *walk) act(s uint32, n *node) (mdp.State, error) {
 	for {
-		untried := int(n.asked) < len(w.actions)
-		if len(n.choices) == 0 && !untried {
-			return p, nil
+		open := int(n.asked) < len(w.actions)
+		if n.count == 0 && !open {
+			return nil, nil
 		}
-		if w.choose(n, untried, &p); p.index < 0 {
-			action := (n.first + n.asked) % int32(len(w.actions))
-			if n.asked++; n.find(action) >= 0 {
+		i, value, fresh := w.choose(n, open)
+		var action uint16
+		if i != none {
+			action = w.choices[n.slot(i)].action
+		} else {
+			action = uint16((int(n.first) + int(n.asked)) % len(w.actions))
+			n.asked++
+			if _, known := w.find(n, action); known {
 				continue
 			}
-			p.index, n.choices = len(n.choices), append(n.choices, choice{action: action, novelty: 1})
-			w.pairs++
 		}
-		c := &n.choices[p.index]
-		if p.next, p.reward, err = w.env.Step(int(c.action)); err != nil {
-			return p, err
-		}
-		if p.next != nil {
-			if w.options.SARSA {
-				p.value = c.q
+		next, reward, err := w.env.Step(int(action))
+		switch {
+		case err != nil:
+			return nil, err
+		case next == nil && i != none:
+			if w.drop(n, i); s == w.from {
+				w.taken = none // it may have moved
 			}
-			return p, nil
+			continue
+		case next == nil:
+			continue
+		case reward-reward != 0:
+			return nil, fmt.Errorf("the reward of action %q is %v", w.actions[action].Name, reward)
+		case i == none:
+			i = w.addChoice(n, choice{action: action, novelty: noveltyOf(1)})
 		}
-		// The waiting update must keep to its choice.
-		if n == &w.nodes[w.from] && p.index <= w.taken {
-			if w.taken--; p.index > w.taken {
-				w.taken = -1
-			}
+		if w.options.SARSA {
+			value = w.choices[n.slot(i)].q
 		}
-		w.drop(n, p.index)
+		w.update(value, fresh)
+		w.from, w.taken, w.reward = s, i, reward
+		return next, nil
 	}
 }
 
-// choose sets the index to -1 for an action that has not been tried.
-func (w *walk) choose(n *node, untried bool, p *pick) {
-	best, value := -1, math.Inf(-1)
-	for i := range n.choices {
-		if q := n.choices[i].q; q > value {
-			best, value = i, q
-		}
+// choose also returns the highest value and, to a scout, the highest novelty of the node.
+func (w *walk) choose(n *node, open bool) (i uint16, value float64, fresh float32) {
+	if i = none; n.count > 0 {
+		i, value = n.best, w.choices[n.slot(n.best)].q
 	}
 	// As in the paper, an untried action is worth 0. With replay, trying it is left to the scouts.
-	if untried && (best < 0 || !w.replays && value < 0) {
-		best, value = -1, 0
+	if open && !w.replays && value < 0 {
+		i, value = none, 0
 	}
-	p.index, p.value = best, value
 	switch {
-	case w.manner == scouting && untried:
-		p.index, p.novelty = -1, 1
+	case w.manner == scouting && open:
+		return none, value, 1
 	case w.manner == scouting:
-		p.novelty = -1
-		for i := range n.choices {
-			if novelty := n.choices[i].novelty; novelty > p.novelty {
-				p.index, p.novelty = i, novelty
-			}
+		var most uint32
+		for j, c := range w.choicesOf(n) {
+			most = max(most, uint32(c.novelty)<<16|uint32(j))
 		}
+		return uint16(most), value, novelty(most >> 16).float()
 	case w.random.Float64() < w.epsilon:
-		if p.index = -1; !untried {
-			p.index = int(w.random.Below(int64(len(n.choices))))
+		if i = none; !open {
+			i = uint16(w.random.Below(int64(n.count)))
 		}
 	case w.manner == planned:
-		if i := n.find(n.planned); i >= 0 {
-			p.index = i
+		if j, found := w.find(n, n.planned); found {
+			i = j
 		}
 	}
-}
-
-func (n *node) find(action int32) int {
-	for i := range n.choices {
-		if n.choices[i].action == action {
-			return i
-		}
-	}
-	return -1
-}
-
-func (l *Learner) drop(n *node, index int) {
-	n.choices = slices.Delete(n.choices, index, index+1)
-	l.pairs--
+	return i, value, 0
 }

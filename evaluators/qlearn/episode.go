@@ -2,7 +2,6 @@ package qlearn
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/bits"
 
@@ -25,9 +24,10 @@ type walk struct {
 	env     mdp.Environment
 	manner  manner
 	epsilon float64
+	pace    float64 // the uses after which the learning rate has halved
 	// The choice last taken waits for its update until the next is known.
 	from   uint32
-	taken  int
+	taken  uint16 // or none
 	reward float64
 }
 
@@ -39,12 +39,12 @@ func (l *Learner) Episode(ctx context.Context, env mdp.Environment) (Episode, er
 		}
 	}
 	l.episodes++
-	w := walk{Learner: l, env: env, manner: l.nextManner(), epsilon: l.epsilon(), taken: -1}
+	w := walk{Learner: l, env: env, manner: l.nextManner(), epsilon: l.epsilon(), pace: max(l.horizon, 10), taken: none}
 	w.Scouting = w.manner == scouting
 	if err := w.run(ctx); err != nil {
 		return Episode{}, err
 	}
-	l.steps += w.Steps
+	l.steps, l.failed = l.steps+w.Steps, l.failed || !w.Secure
 	if w.Scouting {
 		l.scoutSteps += w.Steps
 	} else if w.Secure {
@@ -128,26 +128,19 @@ func (w *walk) run(ctx context.Context) error {
 		if n.hopeless {
 			patience--
 		}
-		var pick pick
+		state = nil
 		if w.Secure = n.goal; !n.goal && w.Steps < limit && patience >= 0 {
-			if pick, err = w.act(n); err != nil {
-				break
-			}
+			state, err = w.act(s, n)
 		}
-		if pick.next == nil {
+		if state == nil {
 			w.stakes = max(w.stakes, stakes)
 			w.end(n, w.Steps == limit)
-			return nil
+			break
 		}
-		if pick.reward-pick.reward != 0 {
-			return fmt.Errorf("the reward of action %q is %v", w.actions[n.choices[pick.index].action].Name, pick.reward)
-		}
-		w.update(pick.value, pick.novelty)
-		state, w.from, w.taken, w.reward = pick.next, s, pick.index, pick.reward
 		w.Steps++
-		w.Reward += float64(discount * pick.reward)
+		w.Reward += float64(discount * w.reward)
 		discount *= w.gamma
-		stakes += math.Abs(pick.reward)
+		stakes += math.Abs(w.reward)
 	}
 	return err
 }
@@ -156,18 +149,21 @@ func (w *walk) run(ctx context.Context) error {
 // that, the loop would keep whatever value it starts with.
 func (w *walk) arrive(s uint32, n *node) {
 	const toll = 1e-3
-	if w.taken >= 0 {
-		c := &w.nodes[w.from].choices[w.taken]
+	if w.taken != none {
+		at := w.nodes[w.from].slot(w.taken)
+		c := &w.choices[at]
 		if c.uses == 0 {
-			c.edges = 0
+			w.records[at] = record{}
 		}
-		c.uses = min(c.uses, math.MaxUint32-1) + 1
-		w.record(c, s, 1, w.reward)
-		if n.visit == int32(w.episodes) && w.Reward >= n.total && w.gamma == 1 {
+		if c.uses < math.MaxUint32 {
+			c.uses++
+			w.sightings = append(w.sightings, sighting{w.reward, at, s})
+		}
+		if n.visit == int32(w.episodes) && float32(w.Reward) >= n.total && w.gamma == 1 {
 			w.reward -= float64(toll * max(math.Abs(c.q), toll*toll*w.charge()))
 		}
 	}
-	n.visit, n.total = int32(w.episodes), w.Reward
+	n.visit, n.total = int32(w.episodes), float32(w.Reward)
 }
 
 func (w *walk) end(n *node, cutOff bool) {
@@ -180,20 +176,20 @@ func (w *walk) end(n *node, cutOff bool) {
 }
 
 // update moves the value of the choice last taken towards its reward plus the value of what followed.
-func (w *walk) update(next float64, novelty float32) {
+func (w *walk) update(next float64, fresh float32) {
 	const fading = 0.98
-	if w.taken < 0 {
+	if w.taken == none {
 		return
 	}
-	c := &w.nodes[w.from].choices[w.taken]
+	n := &w.nodes[w.from]
+	c := &w.choices[n.slot(w.taken)]
 	alpha := w.options.Alpha
 	if alpha == 0 {
 		// A rate of 1/uses would take too long to forget the first targets.
-		pace := max(w.horizon, 10)
-		alpha = pace / (pace + float64(c.uses-1))
+		alpha = w.pace / (w.pace + float64(c.uses-1))
 	}
-	c.q += float64(alpha * (w.reward + float64(w.gamma*next) - c.q))
 	if w.manner == scouting {
-		c.novelty = (c.novelty + max(1/float32(c.uses), fading*novelty)) / 2
+		c.novelty = noveltyOf((c.novelty.float() + max(1/float32(c.uses), float32(fading*fresh))) / 2)
 	}
+	w.revalue(n, w.taken, c.q+float64(alpha*(w.reward+float64(w.gamma*next)-c.q)))
 }

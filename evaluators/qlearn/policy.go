@@ -36,8 +36,8 @@ func (l *Learner) Policy(ctx context.Context) (*Policy, error) {
 	p.actions = v.actions
 	offered, chosen := slices.Clone(p.habits), slices.Clone(p.habits)
 	for s, action := range p.actions {
-		if n := &l.nodes[s]; action >= 0 && len(n.choices) > 1 {
-			for _, c := range n.choices {
+		if n := &l.nodes[s]; action >= 0 && n.count > 1 {
+			for _, c := range l.choicesOf(n) {
 				offered[c.action]++
 			}
 			chosen[action]++
@@ -53,12 +53,7 @@ func (l *Learner) Policy(ctx context.Context) (*Policy, error) {
 // leastRegret follows the values in the table, and departs from them as little as it takes to end.
 func (l *Learner) leastRegret(ctx context.Context, m *memory) (*verdict, error) {
 	for s := range l.nodes {
-		choices, best := l.nodes[s].choices, 0
-		for i, c := range choices {
-			if c.q > choices[best].q {
-				best = i
-			}
-		}
+		choices, best := l.choicesOf(&l.nodes[s]), l.nodes[s].best
 		kinds, _ := m.Graph.Row(uint32(s))
 		for i, id := range kinds {
 			m.Kinds[id].Reward = choices[i].q - choices[best].q

@@ -68,40 +68,19 @@ type Learner struct {
 
 	states *statespace.Index
 	nodes  []node
-	edges  []edge // the first is unused, so that 0 ends a list
-	pairs  int
+	// choices and records run in step, and each node has a stretch of them.
+	choices   []choice
+	records   []record
+	edges     []edge // the first is unused, so that 0 ends a list
+	pairs     int    // the choices in use
+	sightings []sighting
 
-	episodes, steps, scoutSteps int // since the last change
-	nextReview                  int // in steps
+	episodes, steps, scoutSteps int     // since the last change
+	nextReview                  int     // in steps
 	horizon                     float64 // a running mean of the steps to the goal; 0 until it is reached
 	stakes                      float64 // the most that an episode has gained and lost in all
+	failed                      bool    // whether some episode has missed the goal since the last review
 	work                        int     // steps until the context and the memory are checked
-}
-
-// node is a state. Its choices appear as they are tried, so memory grows with the steps and not the actions.
-type node struct {
-	choices []choice
-	// asked counts the actions that have been tried, in a circle from first.
-	first, asked int32
-	planned      int32 // the action that the last replay chose, or -1
-	visit        int32 // the last episode that came here
-	total        float64 // its reward by then
-	goal         bool
-	hopeless     bool // all has been tried from here on, and nothing has led to the goal
-}
-
-type choice struct {
-	q       float64
-	novelty float32 // how little is known of this choice, or of what lies behind it
-	uses    uint32  // since the last change
-	action  int32
-	edges   uint32
-}
-
-// edge is a successor of a choice, with the count and the summed reward of the steps that led there.
-type edge struct {
-	count, reward float64
-	to, link      uint32
 }
 
 // New returns a learner that knows nothing of an environment with those actions.
@@ -109,6 +88,9 @@ func New(actions []mdp.Action, options Options) (*Learner, error) {
 	l := &Learner{options: options, gamma: 1, actions: actions, edges: make([]edge, 1), random: sdk.NewRandom(sdk.Scramble(options.Seed))}
 	if options.Gamma != nil {
 		l.gamma = *options.Gamma
+	}
+	if len(actions) >= none {
+		return nil, fmt.Errorf("there are %d actions, and a learner can try at most %d", len(actions), none-1)
 	}
 	l.replays = !options.SARSA && options.Alpha == 0
 	return l, options.Check()
@@ -119,11 +101,10 @@ func (l *Learner) States() int { return len(l.nodes) }
 
 // number returns the number of the environment's current state.
 func (l *Learner) number(env mdp.Environment, state mdp.State) (uint32, error) {
-	if l.states == nil && len(state) > 0 {
-		l.states = statespace.NewIndex(len(state))
-	}
-	if len(state) == 0 || len(l.nodes) > 0 && len(state) != len(l.states.State(0)) {
+	if len(state) == 0 || l.states != nil && len(state) != l.states.Width() {
 		return 0, errors.New("the states of an environment must all have the same number of words, at least 1")
+	} else if l.states == nil {
+		l.states = statespace.NewIndex(len(state))
 	}
 	id := l.states.Add(state)
 	if int(id) < len(l.nodes) {
@@ -134,30 +115,17 @@ func (l *Learner) number(env mdp.Environment, state mdp.State) (uint32, error) {
 	return id, err
 }
 
-func (l *Learner) addNode(goal bool) {
-	l.nodes = append(l.nodes, node{goal: goal, planned: -1, visit: -1, first: int32(l.random.Below(int64(max(1, len(l.actions)))))})
-}
-
-// record counts a step of a choice.
-func (l *Learner) record(c *choice, to uint32, count, reward float64) {
-	for at := c.edges; at != 0; at = l.edges[at].link {
-		if e := &l.edges[at]; e.to == to {
-			e.count, e.reward = e.count+count, e.reward+reward
-			return
-		}
-	}
-	l.edges = append(l.edges, edge{count, reward, to, c.edges})
-	c.edges = uint32(len(l.edges) - 1)
-}
-
 // checkLimits counts, beside the table, the copy of it that a replay solves.
 func (l *Learner) checkLimits(ctx context.Context) error {
-	const every, replayPerState, replayPerPair = 1 << 14, 150, 250
+	const every, replayPerState, replayPerPair = 1 << 10, 150, 250
 	l.work = every
-	bytes := l.states.Bytes() + int64(len(l.nodes))*(2*int64(unsafe.Sizeof(node{}))+replayPerState) +
-		int64(l.pairs)*(2*int64(unsafe.Sizeof(choice{}))+replayPerPair) + int64(len(l.edges))*2*int64(unsafe.Sizeof(edge{}))
-	if limit := l.options.MaxMemory; limit > 0 && bytes > limit || len(l.edges) > math.MaxInt32 {
+	l.flush()
+	bytes := l.states.Bytes() + size(l.nodes) + size(l.choices) + size(l.records) + size(l.edges) +
+		replayPerState*int64(len(l.nodes)) + replayPerPair*int64(l.pairs)
+	if limit := l.options.MaxMemory; limit > 0 && bytes > limit || max(len(l.edges), len(l.choices)) > math.MaxInt32/2 {
 		return &statespace.LimitError{States: len(l.nodes)}
 	}
 	return ctx.Err()
 }
+
+func size[T any](items []T) int64 { return int64(cap(items)) * int64(unsafe.Sizeof(*new(T))) }

@@ -19,6 +19,7 @@ type memory struct {
 }
 
 func (l *Learner) recall() *memory {
+	l.flush()
 	m := &memory{counts: make([]float64, 0, l.pairs)}
 	m.Space = statespace.Space{
 		Graph: new(statespace.Graph), States: l.states, Actions: l.actions, Spare: 1 << 28,
@@ -26,29 +27,31 @@ func (l *Learner) recall() *memory {
 	}
 	m.Graph.Extend(len(l.nodes))
 	writer := statespace.Writer{Graph: m.Graph}
-	shares := make([]float64, 0, len(l.edges))
+	shares := make([]float64, 0, 2*l.pairs+len(l.edges))
 	var successors []uint32
+	var seen []Successor
 	for s := range l.nodes {
 		n := &l.nodes[s]
 		m.Goal[s], successors = n.goal, successors[:0]
-		for _, c := range n.choices {
+		for i, c := range l.choicesOf(n) {
+			r := &l.records[n.at+uint32(i)]
+			seen = l.successors(seen[:0], r)
 			count := 0.0
-			for at := c.edges; at != 0; at = l.edges[at].link {
-				count += l.edges[at].count
+			for _, next := range seen {
+				count += float64(next.Count)
 			}
-			kind, from := statespace.Kind{Action: int(c.action)}, len(shares)
-			for at := c.edges; at != 0; at = l.edges[at].link {
-				e := &l.edges[at]
-				if kind.Reward += e.reward / count; int(e.to) == s {
-					kind.Stay = e.count / count
+			kind, from := statespace.Kind{Action: int(c.action), Reward: r.reward / count}, len(shares)
+			for _, next := range seen {
+				if share := float64(next.Count) / count; int(next.Row) == s {
+					kind.Stay = share
 				} else {
-					shares, successors = append(shares, e.count/count), append(successors, e.to)
+					shares, successors = append(shares, share), append(successors, next.Row)
 				}
 			}
 			kind.P = shares[from:]
 			m.Kinds, m.counts = append(m.Kinds, kind), append(m.counts, max(1, float64(c.uses)))
 		}
-		kinds, next := writer.Row(uint32(s), len(n.choices), len(successors))
+		kinds, next := writer.Row(uint32(s), int(n.count), len(successors))
 		for i := range kinds {
 			kinds[i] = uint32(len(m.Kinds) - len(kinds) + i)
 		}
@@ -100,10 +103,14 @@ func (m *memory) reaching(target func(s uint32) bool) []bool {
 
 // review marks the hopeless states and replays. It runs seldom enough to take a fixed share of the time.
 func (l *Learner) review(ctx context.Context) error {
-	const stepsPerPair, leastSteps = 12, 200
-	l.nextReview = l.steps + max(leastSteps, stepsPerPair*l.pairs, l.steps/32)
+	stepsPerPair := min(max(8, l.pairs/500), 100) // a large table is slow to solve, and to change
+	l.nextReview = l.steps + max(200, l.steps/32, min(stepsPerPair*l.pairs, 7*l.steps))
+	if !l.replays && !l.failed {
+		return nil
+	}
 	m := l.recall()
-	if l.gamma == 1 {
+	if l.gamma == 1 && l.failed {
+		l.failed = false
 		hopeful := m.reaching(func(s uint32) bool { return m.Goal[s] || int(l.nodes[s].asked) < len(l.actions) })
 		for s := range l.nodes {
 			l.nodes[s].hopeless = !hopeful[s]
@@ -118,15 +125,18 @@ func (l *Learner) review(ctx context.Context) error {
 	}
 	// These are the values on which updates would settle if the steps were replayed for ever.
 	for s := range l.nodes {
-		l.nodes[s].planned = verdict.actions[s]
+		l.nodes[s].planned = uint16(verdict.actions[s])
 		verdict.values[s] -= float64(l.charge() * (1 - verdict.chances[s]))
 	}
 	m.each(func(s, id uint32, next []uint32) {
 		if kinds, _ := m.Graph.Row(s); verdict.actions[s] >= 0 {
 			k := &m.Kinds[id]
-			l.nodes[s].choices[id-kinds[0]].q = k.Reward + float64(l.gamma*expect(k, s, next, verdict.values))
+			l.choices[l.nodes[s].at+id-kinds[0]].q = k.Reward + float64(l.gamma*expect(k, s, next, verdict.values))
 		}
 	})
+	for s := range l.nodes {
+		l.rank(&l.nodes[s])
+	}
 	return nil
 }
 
@@ -144,17 +154,34 @@ func (l *Learner) judge(ctx context.Context, m *memory, wary bool) (*verdict, er
 	if err != nil {
 		return nil, err
 	}
-	v, err := l.solve(ctx, &space)
-	if err == nil && wary {
-		space.Kinds = slices.Clone(space.Kinds)
-		m.each(func(s, id uint32, next []uint32) { space.Kinds[id].Reward -= m.uncertainty(s, id, next, v.values) })
-		v, err = l.solve(ctx, &space)
+	if wary {
+		values, err := l.roughValues(ctx, &space, chances)
+		if err != nil {
+			return nil, err
+		}
+		m.each(func(s, id uint32, next []uint32) { m.Kinds[id].Reward -= m.uncertainty(s, id, next, values) })
 	}
+	v, err := l.solve(ctx, &space)
 	if err != nil {
 		return nil, err
 	}
 	v.chances = chances
 	return v, nil
+}
+
+// roughValues takes those of the table, unless they hold charges for failing.
+func (l *Learner) roughValues(ctx context.Context, space *statespace.Space, chances []float64) ([]float64, error) {
+	if l.failed || slices.Min(chances) < 1 {
+		v, err := l.solve(ctx, space)
+		return v.values, err
+	}
+	values := make([]float64, len(l.nodes))
+	for s := range l.nodes {
+		if n := &l.nodes[s]; n.count > 0 {
+			values[s] = l.choices[n.slot(n.best)].q
+		}
+	}
+	return values, nil
 }
 
 // uncertainty is the standard error of the value after a choice, as if one more use had doubled the stakes.

@@ -87,7 +87,7 @@ func safer(a, b *[resamples + 1]float64) bool {
 // with log-normal weights of the right variance.
 func (l *Learner) resample(m *memory) []statespace.Kind {
 	kinds := slices.Clone(m.Kinds)
-	shares := make([]float64, 0, len(l.edges))
+	shares := make([]float64, 0, 2*l.pairs+len(l.edges))
 	for id := range kinds {
 		k, from := &kinds[id], len(shares)
 		vary := func(p float64) float64 {

@@ -30,30 +30,28 @@ type Row struct {
 type Entry struct {
 	Action string  `json:"action"`
 	Value  float64 `json:"q"`
-	// Uses is 0 if the action has changed since it led to Next.
-	Uses uint32      `json:"uses"`
-	Next []Successor `json:"next"`
+	// Reward is the sum over the steps that led to Next.
+	Reward float64     `json:"reward"`
+	Next   []Successor `json:"next"`
+	// Stale is set if the action has changed since those steps.
+	Stale bool `json:"stale,omitempty"`
 }
 
-// Successor is a row that an entry has led to, with the count and the summed reward of those steps.
+// Successor is a row that an entry has led to, and how often.
 type Successor struct {
-	Row    uint32  `json:"row"`
-	Count  float64 `json:"count"`
-	Reward float64 `json:"reward"`
+	Row   uint32 `json:"row"`
+	Count uint32 `json:"count"`
 }
 
 // Table returns a copy of what the learner knows.
 func (l *Learner) Table() *Table {
+	l.flush()
 	t := &Table{Horizon: l.horizon, Stakes: l.stakes, Rows: make([]Row, len(l.nodes))}
 	for s, n := range l.nodes {
 		row := Row{State: slices.Clone(l.states.State(uint32(s))), Goal: n.goal}
-		for _, c := range n.choices {
-			entry := Entry{Action: l.actions[c.action].Name, Value: c.q, Uses: c.uses}
-			for at := c.edges; at != 0; at = l.edges[at].link {
-				entry.Next = append(entry.Next, Successor{l.edges[at].to, l.edges[at].count, l.edges[at].reward})
-			}
-			slices.Reverse(entry.Next)
-			row.Entries = append(row.Entries, entry)
+		for i, c := range l.choicesOf(&n) {
+			r := &l.records[n.at+uint32(i)]
+			row.Entries = append(row.Entries, Entry{l.actions[c.action].Name, c.q, r.reward, l.successors(nil, r), c.uses == 0})
 		}
 		t.Rows[s] = row
 	}
@@ -81,19 +79,22 @@ func (l *Learner) Restore(t *Table) (unknown []string, err error) {
 		n := &l.nodes[s]
 		for _, entry := range row.Entries {
 			action, known := numbers[entry.Action]
+			_, repeated := l.find(n, uint16(action))
 			switch {
 			case !known:
 				numbers[entry.Action], unknown = -1, append(unknown, entry.Action)
 			case action < 0:
-			case row.Goal || n.find(action) >= 0 || !entry.sound(len(t.Rows)):
+			case row.Goal || repeated || !entry.sound(len(t.Rows)):
 				return nil, fmt.Errorf("the entry of %q in row %d is damaged", entry.Action, s)
 			default:
-				c := choice{q: entry.Value, uses: entry.Uses, novelty: 1 / float32(max(1, entry.Uses)), action: action}
+				i := l.addChoice(n, choice{q: entry.Value, novelty: noveltyOf(1), action: uint16(action)})
+				r := &l.records[n.slot(i)]
+				r.reward = entry.Reward
 				for _, next := range entry.Next {
-					l.record(&c, next.Row, next.Count, next.Reward)
+					if l.count(r, next.Row, next.Count); !entry.Stale {
+						l.choices[n.slot(i)].uses += next.Count
+					}
 				}
-				n.choices = append(n.choices, c)
-				l.pairs++
 			}
 		}
 	}
@@ -103,9 +104,13 @@ func (l *Learner) Restore(t *Table) (unknown []string, err error) {
 func sane(x float64) bool { return math.Abs(x) < 1e100 }
 
 func (e *Entry) sound(rows int) bool {
-	return sane(e.Value) && len(e.Next) > 0 && !slices.ContainsFunc(e.Next, func(s Successor) bool {
-		return int64(s.Row) >= int64(rows) || !(s.Count >= 1 && s.Count < 1<<53) || !sane(s.Reward)
-	})
+	uses := uint64(0)
+	for _, next := range e.Next {
+		if uses += uint64(next.Count); next.Count == 0 || int64(next.Row) >= int64(rows) {
+			return false
+		}
+	}
+	return sane(e.Value) && sane(e.Reward) && uses > 0 && uses <= math.MaxUint32
 }
 
 // Digests sums up, by the name of each action, how it behaves in a model in the states where it has been tried.
@@ -117,8 +122,8 @@ func (l *Learner) digests(model mdp.Model, prune bool) (map[string]uint32, error
 	var out mdp.Outcomes
 	for s := range l.nodes {
 		n := &l.nodes[s]
-		for i := len(n.choices) - 1; i >= 0; i-- {
-			action := n.choices[i].action
+		for i, c := range slices.Backward(l.choicesOf(n)) {
+			action := c.action
 			if err := out.Load(model, l.states.State(uint32(s)), int(action)); err != nil {
 				return nil, err
 			}
@@ -129,7 +134,7 @@ func (l *Learner) digests(model mdp.Model, prune bool) (map[string]uint32, error
 				}
 			}
 			if prune && len(out.List) == 0 {
-				l.drop(n, i)
+				l.drop(n, uint16(i))
 			}
 		}
 	}
@@ -146,6 +151,7 @@ func (l *Learner) digests(model mdp.Model, prune bool) (map[string]uint32, error
 // longer run, and will try again what could not. Of an action that behaves differently it keeps the values,
 // but replaces the steps seen in each state at the next use there. The model teaches it nothing more.
 func (l *Learner) Reconcile(model mdp.Model, before map[string]uint32) error {
+	l.flush()
 	now, err := l.digests(model, true)
 	if err != nil {
 		return err
@@ -153,12 +159,12 @@ func (l *Learner) Reconcile(model mdp.Model, before map[string]uint32) error {
 	for s := range l.nodes {
 		n := &l.nodes[s]
 		n.asked, n.hopeless = 0, false
-		for i := range n.choices {
-			c := &n.choices[i]
+		for at := n.at; at < n.slot(n.count); at++ {
+			c := &l.choices[at]
 			if name := l.actions[c.action].Name; now[name] != before[name] {
 				c.uses = 0
 			}
-			c.novelty = 1
+			c.novelty = noveltyOf(1)
 		}
 	}
 	l.episodes, l.steps, l.scoutSteps, l.nextReview = 0, 0, 0, 0

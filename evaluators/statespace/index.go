@@ -45,6 +45,9 @@ func NewIndex(width int) *Index {
 // Len is the number of states.
 func (x *Index) Len() int { return x.count }
 
+// Width is the number of words in a state.
+func (x *Index) Width() int { return x.width }
+
 // State returns the state with that number. The caller must not change it.
 func (x *Index) State(id uint32) mdp.State {
 	at := int(id) * x.width
@@ -83,6 +86,9 @@ func (x *Index) findAll(states []uint64, ids []uint32) {
 
 // Add returns the number of s, and gives it the next one if it has none.
 func (x *Index) Add(s mdp.State) uint32 {
+	if word := s[0]; word < uint64(len(x.direct)) && x.direct[word] != 0 {
+		return x.direct[word] - 1
+	}
 	id := x.tryAdd(s)
 	if id == absent {
 		x.used |= s[0]

@@ -1,0 +1,163 @@
+package qlearn
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
+)
+
+// none stands for no action, and for a choice that a node does not have yet.
+const none = math.MaxUint16
+
+// node is a state. Its choices appear as they are tried, so memory grows with the steps and not the actions.
+type node struct {
+	total float32 // the reward of the episode at the last visit
+	visit int32   // that episode
+
+	at          uint32 // its stretch of choices, which has room up to the next power of 2
+	count, best uint16 // the length of that, and the choice with the highest value
+	// asked counts the actions that have been tried, in a circle from first.
+	first, asked uint16
+	planned      uint16 // the action that the last replay chose, or none
+	goal         bool
+	hopeless     bool // all has been tried from here on, and nothing has led to the goal
+}
+
+// choice is what acting needs to know of an action in a state.
+type choice struct {
+	q       float64
+	uses    uint32 // since the action last changed
+	novelty novelty
+	action  uint16
+}
+
+// novelty says how little is known of a choice, or of what lies behind it. It is the high bits of a positive
+// float32, and orders as that does.
+type novelty uint16
+
+func noveltyOf(x float32) novelty { return novelty(math.Float32bits(x) >> 15) }
+
+func (n novelty) float() float32 { return math.Float32frombits(uint32(n) << 15) }
+
+// record is what a choice has done. Most have two successors at most, which then need no edge.
+type record struct {
+	reward float64 // summed
+	to     [2]uint32
+	count  [2]uint32
+	more   uint32 // a list of edges
+}
+
+// sighting is a step that waits to be recorded. Many at once let the cache misses overlap.
+type sighting struct {
+	reward float64
+	at, to uint32
+}
+
+type edge struct{ to, count, link uint32 }
+
+func (l *Learner) addNode(goal bool) {
+	l.nodes = bulk.Extend(l.nodes, len(l.nodes)+1)
+	l.nodes[len(l.nodes)-1] = node{goal: goal, planned: none, visit: -1, first: uint16(l.random.Below(int64(max(1, len(l.actions)))))}
+}
+
+func (n *node) slot(i uint16) uint32 { return n.at + uint32(i) }
+
+func (l *Learner) choicesOf(n *node) []choice { return l.choices[n.at:][:n.count] }
+
+// addChoice returns the position of a new choice in its node.
+func (l *Learner) addChoice(n *node, c choice) uint16 {
+	if n.count == 0 || bits.OnesCount16(n.count) == 1 {
+		l.flush()
+		at := len(l.choices)
+		room := at + min(max(1, 2*int(n.count)), len(l.actions))
+		l.choices, l.records = bulk.Extend(l.choices, room), bulk.Extend(l.records, room)
+		copy(l.choices[at:], l.choicesOf(n))
+		copy(l.records[at:], l.records[n.at:][:n.count])
+		n.at = uint32(at)
+	}
+	l.choices[n.slot(n.count)], l.records[n.slot(n.count)] = c, record{}
+	n.count++
+	l.pairs++
+	l.revalue(n, n.count-1, c.q)
+	return n.count - 1
+}
+
+// drop removes a choice, and moves the node's last into its place.
+func (l *Learner) drop(n *node, i uint16) {
+	l.flush()
+	n.count--
+	l.pairs--
+	l.choices[n.slot(i)], l.records[n.slot(i)] = l.choices[n.slot(n.count)], l.records[n.slot(n.count)]
+	l.rank(n)
+}
+
+// revalue sets the value of a choice.
+func (l *Learner) revalue(n *node, i uint16, q float64) {
+	highest := l.choices[n.slot(n.best)].q
+	if l.choices[n.slot(i)].q = q; q > highest {
+		n.best = i
+	} else if i == n.best && q < highest {
+		l.rank(n)
+	}
+}
+
+func (l *Learner) rank(n *node) {
+	// Comparing the bits, with the position in place of the last few, takes no branch.
+	most := uint64(math.MaxUint16)
+	for i, c := range l.choicesOf(n) {
+		raw := math.Float64bits(c.q)
+		most = max(most, (raw^(uint64(int64(raw)>>63)|1<<63))&^math.MaxUint16|uint64(^uint16(i)))
+	}
+	n.best = ^uint16(most)
+}
+
+func (l *Learner) find(n *node, action uint16) (uint16, bool) {
+	for i, c := range l.choicesOf(n) {
+		if c.action == action {
+			return uint16(i), true
+		}
+	}
+	return 0, false
+}
+
+func (l *Learner) flush() {
+	for _, s := range l.sightings {
+		l.records[s.at].reward += s.reward
+	}
+	for _, s := range l.sightings {
+		l.count(&l.records[s.at], s.to, 1)
+	}
+	l.sightings = l.sightings[:0]
+}
+
+// count adds steps that led to a state.
+func (l *Learner) count(r *record, to, steps uint32) {
+	for i := range r.to {
+		if r.to[i] == to || r.count[i] == 0 {
+			r.to[i], r.count[i] = to, r.count[i]+steps
+			return
+		}
+	}
+	for at := r.more; at != 0; at = l.edges[at].link {
+		if e := &l.edges[at]; e.to == to {
+			e.count += steps
+			return
+		}
+	}
+	l.edges = append(l.edges, edge{to, steps, r.more})
+	r.more = uint32(len(l.edges) - 1)
+}
+
+// successors appends those of a record.
+func (l *Learner) successors(into []Successor, r *record) []Successor {
+	for i, count := range r.count {
+		if count > 0 {
+			into = append(into, Successor{r.to[i], count})
+		}
+	}
+	for at := r.more; at != 0; at = l.edges[at].link {
+		into = append(into, Successor{l.edges[at].to, l.edges[at].count})
+	}
+	return into
+}
