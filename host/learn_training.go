@@ -37,6 +37,7 @@ type training struct {
 	settings []*setting
 	trainee  trainee
 	result   Learning
+	secured  int // episodes
 }
 
 func (t *training) learnerOptions() qlearn.Options {
@@ -191,8 +192,13 @@ func (t *training) addPoint(ctx context.Context, until int) error {
 	point, counted := Point{Episode: until}, 0.0
 	for ; r.Episodes < until; r.Episodes++ {
 		episode, err := t.trainee.episode(ctx)
-		if err != nil {
+		if tooLarge(err) {
+			return fmt.Errorf("after %d episodes, of which %d reached the goal, %w", r.Episodes, t.secured, t.trainee.setting().explain(err))
+		} else if err != nil {
 			return err
+		}
+		if episode.Secure {
+			t.secured++
 		}
 		if r.Steps += int64(episode.Steps); !episode.Scouting {
 			counted, point.Reward = counted+1, point.Reward+episode.Reward

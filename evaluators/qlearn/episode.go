@@ -48,7 +48,9 @@ func (l *Learner) Episode(ctx context.Context, env mdp.Environment) (Episode, er
 	if w.Scouting {
 		l.scoutSteps += w.Steps
 	} else if w.Secure {
-		l.horizon += float64((float64(w.Steps) - l.horizon) * max(1/float64(l.episodes), 0.02))
+		rate := max(1/float64(l.episodes), 0.02)
+		l.horizon += float64(rate * (float64(w.Steps) - l.horizon))
+		l.usual += float64(rate * (math.Abs(w.Reward) - l.usual))
 	}
 	return w.Episode, nil
 }

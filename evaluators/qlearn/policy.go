@@ -59,15 +59,8 @@ func (l *Learner) leastRegret(ctx context.Context, m *memory) (*verdict, error) 
 			m.Kinds[id].Reward = choices[i].q - choices[best].q
 		}
 	}
-	if l.gamma == 1 {
-		hopeful := m.reaching(func(s uint32) bool { return m.Goal[s] })
-		m.Goal = m.ends(hopeful)
-		writer := statespace.Writer{Graph: m.Graph}
-		for s := range hopeful {
-			if !hopeful[s] {
-				writer.Row(uint32(s), 0, 0)
-			}
-		}
+	if hopeful := m.hopeful(); l.gamma == 1 && hopeful != nil {
+		m = m.narrowed(hopeful, func(_, _ uint32) bool { return true })
 	}
 	return l.solve(ctx, &m.Space)
 }

@@ -78,6 +78,7 @@ type Learner struct {
 	episodes, steps, scoutSteps int     // since the last change
 	nextReview                  int     // in steps
 	horizon                     float64 // a running mean of the steps to the goal; 0 until it is reached
+	usual                       float64 // a running mean of the size of their reward
 	stakes                      float64 // the most that an episode has gained and lost in all
 	failed                      bool    // whether some episode has missed the goal since the last review
 	work                        int     // steps until the context and the memory are checked

@@ -6,104 +6,17 @@ import (
 	"math"
 	"slices"
 
-	"github.com/riposte-irs/riposte/evaluators/internal/scc"
+	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/evaluators/vi"
 )
 
-// memory is the steps that a learner has seen, as a space that the solver can read. Each choice has a kind
-// of its own, and they are numbered in the order of the states.
-type memory struct {
-	statespace.Space
-	counts []float64 // by kind
-}
-
-func (l *Learner) recall() *memory {
-	l.flush()
-	m := &memory{counts: make([]float64, 0, l.pairs)}
-	m.Space = statespace.Space{
-		Graph: new(statespace.Graph), States: l.states, Actions: l.actions, Spare: 1 << 28,
-		Goal: make([]bool, len(l.nodes)), Kinds: make([]statespace.Kind, 0, l.pairs),
-	}
-	m.Graph.Extend(len(l.nodes))
-	writer := statespace.Writer{Graph: m.Graph}
-	shares := make([]float64, 0, 2*l.pairs+len(l.edges))
-	var successors []uint32
-	var seen []Successor
-	for s := range l.nodes {
-		n := &l.nodes[s]
-		m.Goal[s], successors = n.goal, successors[:0]
-		for i, c := range l.choicesOf(n) {
-			r := &l.records[n.at+uint32(i)]
-			seen = l.successors(seen[:0], r)
-			count := 0.0
-			for _, next := range seen {
-				count += float64(next.Count)
-			}
-			kind, from := statespace.Kind{Action: int(c.action), Reward: r.reward / count}, len(shares)
-			for _, next := range seen {
-				if share := float64(next.Count) / count; int(next.Row) == s {
-					kind.Stay = share
-				} else {
-					shares, successors = append(shares, share), append(successors, next.Row)
-				}
-			}
-			kind.P = shares[from:]
-			m.Kinds, m.counts = append(m.Kinds, kind), append(m.counts, max(1, float64(c.uses)))
-		}
-		kinds, next := writer.Row(uint32(s), int(n.count), len(successors))
-		for i := range kinds {
-			kinds[i] = uint32(len(m.Kinds) - len(kinds) + i)
-		}
-		copy(next, successors)
-	}
-	return m
-}
-
-// each calls do for every choice.
-func (m *memory) each(do func(s, id uint32, next []uint32)) {
-	for s := range uint32(m.Graph.Len()) {
-		kinds, next := m.Graph.Row(s)
-		for _, id := range kinds {
-			edges := len(m.Kinds[id].P)
-			do(s, id, next[:edges])
-			next = next[edges:]
-		}
-	}
-}
-
-// expect is the mean of values after a choice in s.
-func expect(k *statespace.Kind, s uint32, next []uint32, values []float64) float64 {
-	sum := float64(k.Stay * values[s])
-	for i, t := range next {
-		sum += float64(k.P[i] * values[t])
-	}
-	return sum
-}
-
-// reaching reports for each state whether the steps seen lead from it to one of the targets.
-func (m *memory) reaching(target func(s uint32) bool) []bool {
-	successors := func(s uint32) []uint32 {
-		_, next := m.Graph.Row(s)
-		return next
-	}
-	var finder scc.Finder
-	finder.Find(m.Graph.Len(), successors)
-	reaches := make([]bool, m.Graph.Len())
-	for states := range finder.Components() {
-		found := slices.ContainsFunc(states, func(s uint32) bool {
-			return target(s) || slices.ContainsFunc(successors(s), func(t uint32) bool { return reaches[t] })
-		})
-		for _, s := range states {
-			reaches[s] = found
-		}
-	}
-	return reaches
-}
-
 // review marks the hopeless states and replays. It runs seldom enough to take a fixed share of the time.
 func (l *Learner) review(ctx context.Context) error {
 	stepsPerPair := min(max(8, l.pairs/500), 100) // a large table is slow to solve, and to change
+	if l.failed {
+		stepsPerPair *= 4 // weighing risks takes many solutions
+	}
 	l.nextReview = l.steps + max(200, l.steps/32, min(stepsPerPair*l.pairs, 7*l.steps))
 	if !l.replays && !l.failed {
 		return nil
@@ -119,7 +32,9 @@ func (l *Learner) review(ctx context.Context) error {
 	if !l.replays {
 		return nil
 	}
-	verdict, err := l.judge(ctx, m, false)
+	// Among very many choices with few steps each, episodes would otherwise chase luck and confirm nothing.
+	thin := l.pairs > 5000 && l.steps < 20*l.pairs
+	verdict, err := l.judge(ctx, m, thin)
 	if err != nil {
 		return err
 	}
@@ -149,24 +64,32 @@ type verdict struct {
 // judge solves the memory. If wary, it counts against each choice how uncertain its value is, since the
 // best of many estimates is likely to be a lucky one.
 func (l *Learner) judge(ctx context.Context, m *memory, wary bool) (*verdict, error) {
-	space := m.Space
-	chances, err := l.keepSafest(ctx, m, &space)
+	chances := bulk.Filled(len(m.Goal), 1.0)
+	var hopeful []bool
+	var err error
+	if l.gamma == 1 {
+		hopeful = m.hopeful()
+	}
+	if hopeful != nil {
+		if chances, err = m.chances(ctx, m.Kinds); err == nil {
+			m, err = m.safest(ctx, hopeful, wary, &l.random)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
 	if wary {
-		values, err := l.roughValues(ctx, &space, chances)
+		values, err := l.roughValues(ctx, &m.Space, chances)
 		if err != nil {
 			return nil, err
 		}
-		m.each(func(s, id uint32, next []uint32) { m.Kinds[id].Reward -= m.uncertainty(s, id, next, values) })
+		m.each(func(s, id uint32, next []uint32) {
+			m.Kinds[id].Reward -= float64(significant * m.uncertainty(s, id, next, values, l.usual))
+		})
 	}
-	v, err := l.solve(ctx, &space)
-	if err != nil {
-		return nil, err
-	}
+	v, err := l.solve(ctx, &m.Space)
 	v.chances = chances
-	return v, nil
+	return v, err
 }
 
 // roughValues takes those of the table, unless they hold charges for failing.
@@ -184,18 +107,12 @@ func (l *Learner) roughValues(ctx context.Context, space *statespace.Space, chan
 	return values, nil
 }
 
-// uncertainty is the standard error of the value after a choice, as if one more use had doubled the stakes.
-func (m *memory) uncertainty(s, id uint32, next []uint32, values []float64) float64 {
-	k, n := &m.Kinds[id], m.counts[id]
-	mean := expect(k, s, next, values)
-	variance := k.Stay * square(values[s]-mean)
-	for i, t := range next {
-		variance += float64(k.P[i] * square(values[t]-mean))
-	}
-	return math.Sqrt((float64(n*variance) + square(max(math.Abs(values[s]), math.Abs(values[0])))) / (n * (n + 1)))
+// uncertainty is the standard error of the value after a choice, as if one more use had been off by a whole episode.
+func (m *memory) uncertainty(s, id uint32, next []uint32, values []float64, usual float64) float64 {
+	n := m.counts[id]
+	_, variance := moments(&m.Kinds[id], s, next, values)
+	return math.Sqrt((float64(n*variance) + square(max(math.Abs(values[s]), usual))) / (n * (n + 1)))
 }
-
-func square(x float64) float64 { return float64(x * x) }
 
 func (l *Learner) solve(ctx context.Context, space *statespace.Space) (*verdict, error) {
 	options := vi.Options{Discounted: l.gamma < 1, Gamma: l.gamma, Workers: 1}

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/evaluators/vi"
+	"github.com/riposte-irs/riposte/sdk"
 )
 
 const (
@@ -16,98 +16,104 @@ const (
 	significant = 3
 )
 
-// keepSafest narrows space to the choices that the steps seen do not show to be riskier than another, and
-// returns each state's best chance. Estimates of equal chances always differ a little, so comparing them as
-// they are would never leave the reward a say.
-func (l *Learner) keepSafest(ctx context.Context, m *memory, space *statespace.Space) ([]float64, error) {
-	if l.gamma < 1 {
-		return bulk.Filled(len(m.Goal), 1.0), nil
+// estimate is the chance of success after a choice, from the steps as they are and from each resample.
+type estimate struct {
+	chance    float64
+	resampled [resamples]float64
+}
+
+// safest returns a memory with the choices that the steps seen do not show to be riskier than another, in which
+// dead ends count as goals. Estimates of equal chances always differ a little, so comparing them as they are
+// would never leave the reward a say. If wary, it takes each risk at the top of its range.
+func (m *memory) safest(ctx context.Context, hopeful []bool, wary bool, random *sdk.Random) (*memory, error) {
+	m = m.pool(hopeful)
+	kinds := m.Kinds
+	chances, err := m.chances(ctx, kinds)
+	if err == nil && chances[0] == 1 {
+		return m, nil // the start can avoid all risk, and then no estimate matters
 	}
-	hopeful := m.reaching(func(s uint32) bool { return m.Goal[s] })
-	if !slices.Contains(hopeful, false) {
-		return bulk.Filled(len(m.Goal), 1.0), nil
+	if err == nil && wary {
+		kinds = m.worsened(chances)
+		chances, err = m.chances(ctx, kinds)
 	}
-	chances, err := m.chances(ctx, m.Kinds)
-	if err != nil || !slices.ContainsFunc(chances, func(p float64) bool { return p > 0 && p < 1 }) {
-		return chances, err
+	if err != nil {
+		return nil, err
 	}
-	estimates := make([][resamples + 1]float64, len(m.Kinds)) // by choice; the last is from the steps as they are
-	for round := range resamples + 1 {
-		kinds, after := m.Kinds, chances
-		if round < resamples {
-			kinds = l.resample(m)
-			if after, err = m.chances(ctx, kinds); err != nil {
-				return nil, err
-			}
+	estimates := make([]estimate, len(kinds))
+	m.each(func(s, id uint32, next []uint32) { estimates[id].chance = expect(&kinds[id], s, next, chances) })
+	for round := range resamples {
+		varied := m.resampled(kinds, random.Uint64())
+		if chances, err = m.chances(ctx, varied); err != nil {
+			return nil, err
 		}
-		m.each(func(s, id uint32, next []uint32) { estimates[id][round] = expect(&kinds[id], s, next, after) })
+		m.each(func(s, id uint32, next []uint32) {
+			estimates[id].resampled[round] = expect(&varied[id], s, next, chances)
+		})
 	}
-	space.Graph, space.Goal = new(statespace.Graph), m.ends(hopeful)
-	space.Graph.Extend(len(m.Goal))
-	writer := statespace.Writer{Graph: space.Graph}
-	var kept, successors []uint32
-	m.each(func(s, id uint32, next []uint32) {
+	return m.narrowed(hopeful, func(s, id uint32) bool {
 		rivals, _ := m.Graph.Row(s)
-		if hopeful[s] && !slices.ContainsFunc(rivals, func(rival uint32) bool { return safer(&estimates[rival], &estimates[id]) }) {
-			kept, successors = append(kept, id), append(successors, next...)
-		}
-		if id == rivals[len(rivals)-1] {
-			kinds, row := writer.Row(s, len(kept), len(successors))
-			copy(kinds, kept)
-			copy(row, successors)
-			kept, successors = kept[:0], successors[:0]
-		}
-	})
-	return chances, nil
+		return !slices.ContainsFunc(rivals, func(rival uint32) bool { return estimates[rival].beats(&estimates[id], wary) })
+	}), nil
 }
 
-// ends marks the goals and the states that are not hopeful.
-func (m *memory) ends(hopeful []bool) []bool {
-	ends := make([]bool, len(m.Goal))
-	for s := range ends {
-		ends[s] = m.Goal[s] || !hopeful[s]
-	}
-	return ends
-}
-
-// safer compares two choices within each resample, so that the risks that they share cancel.
-func safer(a, b *[resamples + 1]float64) bool {
+// beats compares within each resample, so that the risks that two choices share cancel. If wary, it does not
+// give the other the benefit of more doubt than it has itself.
+func (e *estimate) beats(other *estimate, wary bool) bool {
 	const rounding = 1e-9
-	lead, variance := a[resamples]-b[resamples], 0.0
-	if lead <= rounding*a[resamples] {
+	lead := e.chance - other.chance
+	if lead <= rounding*e.chance {
 		return false
 	}
-	for i := range resamples {
-		variance += square(a[i]-b[i]-lead) / resamples
+	var variance, own float64
+	for i, chance := range e.resampled {
+		variance += square(chance-other.resampled[i]-lead) / resamples
+		own += square(chance-e.chance) / resamples
+	}
+	if wary {
+		variance = min(variance, 2*own)
 	}
 	return lead > significant*math.Sqrt(variance)
 }
 
-// resample returns the kinds as another run of the same length might have seen them: a Bayesian bootstrap,
-// with log-normal weights of the right variance.
-func (l *Learner) resample(m *memory) []statespace.Kind {
-	kinds := slices.Clone(m.Kinds)
-	shares := make([]float64, 0, 2*l.pairs+len(l.edges))
-	for id := range kinds {
-		k, from := &kinds[id], len(shares)
-		vary := func(p float64) float64 {
-			if p == 0 || p == 1 {
-				return p
-			}
-			normal := 2 * (l.random.Float64() + l.random.Float64() + l.random.Float64() - 1.5)
-			return float64(p * max(0.05, 1+normal/math.Sqrt(p*m.counts[id])))
+// reweighed returns a kind with each probability changed by so many of its standard errors. Outcome 0 is staying.
+func (m *memory) reweighed(k statespace.Kind, id uint32, errors func(outcome int, p float64) float64) statespace.Kind {
+	shares, sum := append([]float64{k.Stay}, k.P...), 0.0
+	for i, p := range shares {
+		if p > 0 && p < 1 {
+			shares[i] = p * max(0.05, 1+errors(i, p)/math.Sqrt(p*m.counts[id]))
 		}
-		k.Stay = vary(k.Stay)
-		sum := k.Stay
-		for _, p := range k.P {
-			shares = append(shares, vary(p))
-			sum += shares[len(shares)-1]
-		}
-		k.Stay, k.P = k.Stay/sum, shares[from:]
-		for i := range k.P {
-			k.P[i] /= sum
-		}
+		sum += shares[i]
 	}
+	for i := range shares {
+		shares[i] /= sum
+	}
+	k.Stay, k.P = shares[0], shares[1:]
+	return k
+}
+
+// resampled returns the kinds as another run of the same length might have seen them.
+func (m *memory) resampled(kinds []statespace.Kind, seed uint64) []statespace.Kind {
+	kinds = slices.Clone(kinds)
+	for id, k := range kinds {
+		kinds[id] = m.reweighed(k, uint32(id), func(outcome int, _ float64) float64 {
+			random := sdk.NewRandom(sdk.Scramble(seed ^ m.outcomes[id][outcome]))
+			return 2 * (random.Float64() + random.Float64() + random.Float64() - 1.5) // nearly normal
+		})
+	}
+	return kinds
+}
+
+// worsened returns kinds under which the chance after each choice is lower by a significant amount.
+func (m *memory) worsened(chances []float64) []statespace.Kind {
+	kinds := slices.Clone(m.Kinds)
+	m.each(func(s, id uint32, next []uint32) {
+		mean, variance := moments(&kinds[id], s, next, chances)
+		if targets := append([]uint32{s}, next...); variance > 1e-18 {
+			kinds[id] = m.reweighed(kinds[id], id, func(outcome int, p float64) float64 {
+				return significant * (mean - chances[targets[outcome]]) * math.Sqrt(p/variance)
+			})
+		}
+	})
 	return kinds
 }
 

@@ -13,8 +13,10 @@ import (
 
 // Table is all that a learner knows, with actions by name.
 type Table struct {
-	// Horizon is the usual number of steps to the goal, and Stakes the most that an episode has gained and lost.
+	// Horizon and Usual are the mean number of steps to the goal and the mean size of their reward. Stakes is
+	// the most that an episode has gained and lost.
 	Horizon float64 `json:"horizon"`
+	Usual   float64 `json:"usual"`
 	Stakes  float64 `json:"stakes"`
 	Rows    []Row   `json:"rows"`
 }
@@ -46,7 +48,7 @@ type Successor struct {
 // Table returns a copy of what the learner knows.
 func (l *Learner) Table() *Table {
 	l.flush()
-	t := &Table{Horizon: l.horizon, Stakes: l.stakes, Rows: make([]Row, len(l.nodes))}
+	t := &Table{Horizon: l.horizon, Usual: l.usual, Stakes: l.stakes, Rows: make([]Row, len(l.nodes))}
 	for s, n := range l.nodes {
 		row := Row{State: slices.Clone(l.states.State(uint32(s))), Goal: n.goal}
 		for i, c := range l.choicesOf(&n) {
@@ -60,10 +62,10 @@ func (l *Learner) Table() *Table {
 
 // Restore fills a new learner from a table. It leaves out the actions that it does not have, and returns their names.
 func (l *Learner) Restore(t *Table) (unknown []string, err error) {
-	if !sane(t.Horizon) || !sane(t.Stakes) || t.Horizon < 0 || t.Stakes < 0 {
-		return nil, errors.New("its horizon or its stakes are out of range")
+	if !sane(t.Horizon+t.Usual+t.Stakes) || min(t.Horizon, t.Usual, t.Stakes) < 0 {
+		return nil, errors.New("its horizon, usual reward or stakes are out of range")
 	}
-	l.horizon, l.stakes = t.Horizon, t.Stakes
+	l.horizon, l.usual, l.stakes = t.Horizon, t.Usual, t.Stakes
 	numbers := make(map[string]int32, len(l.actions))
 	for i, action := range l.actions {
 		numbers[action.Name] = int32(i)

@@ -1,0 +1,150 @@
+package qlearn
+
+import (
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/scc"
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+)
+
+// memory is the steps that a learner has seen, as a space that the solver can read. Each choice has a kind
+// of its own, and they are numbered in the order of the states.
+type memory struct {
+	statespace.Space
+	counts []float64 // by kind
+	// outcomes identifies, by kind, staying and then each successor. The kinds of a pool share theirs.
+	outcomes [][]uint64
+}
+
+func (l *Learner) recall() *memory {
+	l.flush()
+	m := &memory{counts: make([]float64, 0, l.pairs)}
+	m.Space = statespace.Space{
+		Graph: new(statespace.Graph), States: l.states, Actions: l.actions, Spare: 1 << 28,
+		Goal: make([]bool, len(l.nodes)), Kinds: make([]statespace.Kind, 0, l.pairs),
+	}
+	m.Graph.Extend(len(l.nodes))
+	writer := statespace.Writer{Graph: m.Graph}
+	shares := make([]float64, 0, 2*l.pairs+len(l.edges))
+	var successors []uint32
+	var seen []Successor
+	for s := range l.nodes {
+		n := &l.nodes[s]
+		m.Goal[s], successors = n.goal, successors[:0]
+		for i, c := range l.choicesOf(n) {
+			r := &l.records[n.at+uint32(i)]
+			seen = l.successors(seen[:0], r)
+			count := 0.0
+			for _, next := range seen {
+				count += float64(next.Count)
+			}
+			kind, from := statespace.Kind{Action: int(c.action), Reward: r.reward / count}, len(shares)
+			for _, next := range seen {
+				if share := float64(next.Count) / count; int(next.Row) == s {
+					kind.Stay = share
+				} else {
+					shares, successors = append(shares, share), append(successors, next.Row)
+				}
+			}
+			kind.P = shares[from:]
+			m.Kinds, m.counts = append(m.Kinds, kind), append(m.counts, max(1, float64(c.uses)))
+		}
+		kinds, next := writer.Row(uint32(s), int(n.count), len(successors))
+		for i := range kinds {
+			kinds[i] = uint32(len(m.Kinds) - len(kinds) + i)
+		}
+		copy(next, successors)
+	}
+	return m
+}
+
+// each calls do for every choice.
+func (m *memory) each(do func(s, id uint32, next []uint32)) {
+	for s := range uint32(m.Graph.Len()) {
+		kinds, next := m.Graph.Row(s)
+		for _, id := range kinds {
+			edges := len(m.Kinds[id].P)
+			do(s, id, next[:edges])
+			next = next[edges:]
+		}
+	}
+}
+
+// expect is the mean of values after a choice in s.
+func expect(k *statespace.Kind, s uint32, next []uint32, values []float64) float64 {
+	sum := float64(k.Stay * values[s])
+	for i, t := range next {
+		sum += float64(k.P[i] * values[t])
+	}
+	return sum
+}
+
+// reaching reports for each state whether the steps seen lead from it to one of the targets.
+func (m *memory) reaching(target func(s uint32) bool) []bool {
+	successors := func(s uint32) []uint32 {
+		_, next := m.Graph.Row(s)
+		return next
+	}
+	var finder scc.Finder
+	finder.Find(m.Graph.Len(), successors)
+	reaches := make([]bool, m.Graph.Len())
+	for states := range finder.Components() {
+		found := slices.ContainsFunc(states, func(s uint32) bool {
+			return target(s) || slices.ContainsFunc(successors(s), func(t uint32) bool { return reaches[t] })
+		})
+		for _, s := range states {
+			reaches[s] = found
+		}
+	}
+	return reaches
+}
+
+// moments returns the mean and the variance of values after a choice in s.
+func moments(k *statespace.Kind, s uint32, next []uint32, values []float64) (mean, variance float64) {
+	mean = expect(k, s, next, values)
+	variance = k.Stay * square(values[s]-mean)
+	for i, t := range next {
+		variance += float64(k.P[i] * square(values[t]-mean))
+	}
+	return mean, variance
+}
+
+func square(x float64) float64 { return float64(x * x) }
+
+// rewrite returns a graph in which each choice has other successors, or is left out.
+func (m *memory) rewrite(change func(s, id uint32, next []uint32) (changed []uint32, keep bool)) *statespace.Graph {
+	writer := statespace.Writer{Graph: new(statespace.Graph)}
+	writer.Graph.Extend(m.Graph.Len())
+	var kept, successors []uint32
+	m.each(func(s, id uint32, next []uint32) {
+		if next, keep := change(s, id, next); keep {
+			kept, successors = append(kept, id), append(successors, next...)
+		}
+		if all, _ := m.Graph.Row(s); id == all[len(all)-1] {
+			kinds, row := writer.Row(s, len(kept), len(successors))
+			copy(kinds, kept)
+			copy(row, successors)
+			kept, successors = kept[:0], successors[:0]
+		}
+	})
+	return writer.Graph
+}
+
+// narrowed returns the memory with some of its choices, in which the states that are not hopeful count as goals.
+func (m *memory) narrowed(hopeful []bool, keep func(s, id uint32) bool) *memory {
+	narrow := *m
+	narrow.Goal = slices.Clone(m.Goal)
+	for s := range hopeful {
+		narrow.Goal[s] = m.Goal[s] || !hopeful[s]
+	}
+	narrow.Graph = m.rewrite(func(s, id uint32, next []uint32) ([]uint32, bool) { return next, hopeful[s] && keep(s, id) })
+	return &narrow
+}
+
+// hopeful reports for each state whether it has led to the goal. It is nil if all have.
+func (m *memory) hopeful() []bool {
+	if reaches := m.reaching(func(s uint32) bool { return m.Goal[s] }); slices.Contains(reaches, false) {
+		return reaches
+	}
+	return nil
+}
