@@ -116,8 +116,8 @@ type Phase struct {
 	Recovery *int `json:"recovery,omitempty"`
 }
 
-// Point is the mean of the episodes since the point before, up to Episode. It includes the cost of random
-// actions, but not the episodes that only scout.
+// Point is the mean of the episodes since the point before, up to Episode. It leaves out those that Q-learning
+// with replay sets aside for exploring, and includes the cost of any other random action.
 type Point struct {
 	Episode int     `json:"episode"`
 	Reward  float64 `json:"reward"`

@@ -175,4 +175,3 @@ func probabilities(into []float64, out *mdp.Outcomes) []float64 {
 	}
 	return into
 }
-

@@ -47,7 +47,10 @@ type actionRecord struct {
 	Cases []*track.Chances `json:"cases,omitempty"`
 }
 
-const maxCases = 64
+const (
+	maxCases = 64
+	settled  = 50 // the observations that a new probability should rest on
+)
 
 func newLedger(s *system, alpha float64, resume *File) (*ledger, error) {
 	l := &ledger{file: s.file, actions: s.mdp.Actions(), metrics: s.file.Metrics(), alpha: cmp.Or(alpha, 1.0/200), records: map[string]*actionRecord{}}
@@ -121,7 +124,7 @@ type news int
 const (
 	noNews     news = iota
 	drifted         // an estimate has moved
-	suspicious      // a metric was far off, once
+	suspicious      // a metric was far off, once, or a new probability rests on little
 	jumped          // a sudden change is confirmed
 )
 
@@ -160,6 +163,8 @@ func (l *ledger) observe(action int, declared, shares []float64, metrics map[str
 	switch refuted := c.Refuted; {
 	case c.Observe(shares, l.alpha), c.Refuted != refuted:
 		return jumped
+	case refuted && track.Sum(c.Counts) < min(settled, 0.5/l.alpha):
+		return max(most, suspicious)
 	case refuted:
 		return max(most, drifted)
 	default:

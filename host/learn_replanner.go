@@ -126,7 +126,7 @@ func (r *replanner) episode(ctx context.Context) (e qlearn.Episode, err error) {
 }
 
 // choose follows the plan, but tries every action again after a surprise, since changes seldom come alone.
-// It tries none that lowers the chance of success.
+// Only a random try, at the rate epsilon, may lower the chance of success.
 func (r *replanner) choose(ctx context.Context, state mdp.State) (int, error) {
 	id, found := r.policy.space.States.Find(state)
 	if !found {
@@ -140,7 +140,8 @@ func (r *replanner) choose(ctx context.Context, state mdp.State) (int, error) {
 	if r.training.Epsilon != nil {
 		epsilon = *r.training.Epsilon
 	}
-	if r.random.Float64() < epsilon {
+	bold := r.random.Float64() < epsilon
+	if bold {
 		before = r.clock
 	}
 	if epsilon == 0 || slices.Min(r.usedAt) >= before {
@@ -152,7 +153,7 @@ func (r *replanner) choose(ctx context.Context, state mdp.State) (int, error) {
 		best = max(best, o.Chance)
 	}
 	for _, o := range options {
-		if r.usedAt[o.Action] < before && o.Chance >= best*(1-1e-12) {
+		if r.usedAt[o.Action] < before && (o.Chance >= best*(1-1e-12) || bold && o.Chance > 0) {
 			action, before = o.Action, r.usedAt[o.Action]
 		}
 	}

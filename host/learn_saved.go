@@ -13,7 +13,7 @@ import (
 const (
 	// LearnedFormat stands at the start of every file of what has been learned.
 	LearnedFormat = "riposte-learned"
-	savedVersion = 1
+	savedVersion  = 1
 	// MaxLearnedBytes is the size of the largest file of what has been learned.
 	MaxLearnedBytes = 1 << 30
 )
@@ -65,10 +65,12 @@ func readSaved(file *File, algorithm Algorithm) (*saved, error) {
 		return nil, optionErrorf("%s:%d: this is not a whole file of what Riposte has learned: %w", file.Name, line, err)
 	case s.Format != LearnedFormat:
 		return nil, optionErrorf("%s is not a file of what Riposte has learned", file.Name)
-	case s.Version != savedVersion:
+	case s.Version > savedVersion:
 		return nil, optionErrorf("%s is in format version %d, and this Riposte reads version %d; use a newer Riposte", file.Name, s.Version, savedVersion)
 	case err != nil:
 		return nil, optionErrorf("%s is damaged: %w", file.Name, err)
+	case s.Version < 1:
+		return nil, optionErrorf("%s is damaged: it has no version", file.Name)
 	case (s.Algorithm == AdaptivePlanning) != (algorithm == AdaptivePlanning):
 		return nil, optionErrorf("%s was learned with the algorithm %.20q, so %q cannot go on from it", file.Name, s.Algorithm, algorithm)
 	}

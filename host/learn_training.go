@@ -178,7 +178,11 @@ func (t *training) runPhase(ctx context.Context, s *setting, end, total int) err
 	for r.Episodes < end {
 		// Points lie close together after a change, when most happens.
 		const points = 400
-		if err := t.addPoint(ctx, min(end, r.Episodes+1+min((r.Episodes-phase.After)/8, (total-1)/points))); err != nil {
+		width := 1 + min((r.Episodes-phase.After)/8, (total-1)/points)
+		if left := end - r.Episodes; left < 2*width {
+			width = left
+		}
+		if err := t.addPoint(ctx, r.Episodes+width); err != nil {
 			return err
 		}
 		t.report("learning", r.Episodes, total)
@@ -200,7 +204,7 @@ func (t *training) addPoint(ctx context.Context, until int) error {
 		if episode.Secure {
 			t.secured++
 		}
-		if r.Steps += int64(episode.Steps); !episode.Scouting {
+		if r.Steps += int64(episode.Steps); !episode.Exploring {
 			counted, point.Reward = counted+1, point.Reward+episode.Reward
 			if episode.Secure {
 				point.Secure++

@@ -9,19 +9,22 @@ import (
 // act takes an action, and updates the choice before it. It finds out which actions can run only by trying
 // them, and returns nil if none can.
 func (w *walk) act(s uint32, n *node) (mdp.State, error) {
+	random := w.random.Float64() < w.epsilon
 	for {
 		open := int(n.asked) < len(w.actions)
 		if n.count == 0 && !open {
 			return nil, nil
 		}
-		i, value, fresh := w.choose(n, open)
+		i, value, fresh := w.choose(n, open, random)
 		var action uint16
 		if i != none {
 			action = w.choices[n.slot(i)].action
 		} else {
 			action = uint16((int(n.first) + int(n.asked)) % len(w.actions))
 			n.asked++
-			if _, known := w.find(n, action); known {
+			if j, known := w.find(n, action); known && random {
+				i = j
+			} else if known {
 				continue
 			}
 		}
@@ -51,7 +54,7 @@ func (w *walk) act(s uint32, n *node) (mdp.State, error) {
 }
 
 // choose also returns the highest value and, to a scout, the highest novelty of the node.
-func (w *walk) choose(n *node, open bool) (i uint16, value float64, fresh float32) {
+func (w *walk) choose(n *node, open, random bool) (i uint16, value float64, fresh float32) {
 	if i = none; n.count > 0 {
 		i, value = n.best, w.choices[n.slot(n.best)].q
 	}
@@ -68,7 +71,7 @@ func (w *walk) choose(n *node, open bool) (i uint16, value float64, fresh float3
 			most = max(most, uint32(c.novelty)<<16|uint32(j))
 		}
 		return uint16(most), value, novelty(most >> 16).float()
-	case w.random.Float64() < w.epsilon:
+	case random:
 		if i = none; !open {
 			i = uint16(w.random.Below(int64(n.count)))
 		}

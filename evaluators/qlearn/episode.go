@@ -23,6 +23,7 @@ type walk struct {
 	Episode
 	env     mdp.Environment
 	manner  manner
+	scout   bool // whether that was scouting at first
 	epsilon float64
 	pace    float64 // the uses after which the learning rate has halved
 	// The choice last taken waits for its update until the next is known.
@@ -40,12 +41,19 @@ func (l *Learner) Episode(ctx context.Context, env mdp.Environment) (Episode, er
 	}
 	l.episodes++
 	w := walk{Learner: l, env: env, manner: l.nextManner(), epsilon: l.epsilon(), pace: max(l.horizon, 10), taken: none}
-	w.Scouting = w.manner == scouting
+	w.scout, w.Exploring = w.manner == scouting, w.manner == scouting
+	if l.replays && l.options.Epsilon == nil {
+		// One kind of episode takes all the random actions, and the other shows the policy as it is.
+		if w.Exploring = w.manner != planned; w.manner == planned {
+			w.epsilon = 0
+		}
+		w.epsilon *= 2
+	}
 	if err := w.run(ctx); err != nil {
 		return Episode{}, err
 	}
 	l.steps, l.failed = l.steps+w.Steps, l.failed || !w.Secure
-	if w.Scouting {
+	if w.scout {
 		l.scoutSteps += w.Steps
 	} else if w.Secure {
 		rate := max(1/float64(l.episodes), 0.02)
@@ -109,7 +117,7 @@ func (w *walk) run(ctx context.Context) error {
 	state, err := w.env.Reset()
 	limit, discount, stakes := w.limit(), 1.0, 0.0
 	patience := 0 // for steps in hopeless states, where a rare way out may not have shown yet
-	if w.Scouting || w.episodes%16 == 0 {
+	if w.scout || w.episodes%16 == 0 {
 		patience = 100
 	}
 	for err == nil {
@@ -172,7 +180,7 @@ func (w *walk) end(n *node, cutOff bool) {
 	switch {
 	case n.goal:
 		w.update(0, 0)
-	case !cutOff || !w.Scouting && w.gamma == 1:
+	case !cutOff || !w.scout && w.gamma == 1:
 		w.update(-w.charge(), 0)
 	}
 }

@@ -63,7 +63,7 @@ func (f shape) model(states int, seed uint64) *mdptest.Table {
 			}
 			for range random.IntN(3) {
 				to := in(layer + 1)
-				if random.Float64() < f.setback && !(f.gate && layer >= f.layers-3) {
+				if random.Float64() < f.setback && (!f.gate || layer < f.layers-3) {
 					to = in(layer - random.IntN(3))
 				}
 				add(to, rest*(0.1+0.4*random.Float64()))

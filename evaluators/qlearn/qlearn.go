@@ -53,8 +53,8 @@ type Episode struct {
 	Reward float64
 	Steps  int
 	Secure bool
-	// Scouting marks an episode that sought out what has been tried least, whatever its reward.
-	Scouting bool
+	// Exploring marks an episode that was set aside for trying things, so its reward says little about the policy.
+	Exploring bool
 }
 
 // Learner holds the value of each action that it has tried in each state, and where that has led. It is for

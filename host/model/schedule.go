@@ -39,7 +39,7 @@ func (m *Model) LoadSchedule(name string, source []byte) ([]Phase, diag.List) {
 		s.numbers[a.Name] = i
 	}
 	top := root.Fields("version", "changes")
-	if version, ok := top.Get("version").Scalar("a version"); ok && version != scheduleVersion {
+	if version, ok := top.Get("version").Text("a version"); ok && version != fmt.Sprint(scheduleVersion) {
 		message := fmt.Sprintf("the schedule is in format version %v, and this Riposte reads version %d", version, scheduleVersion)
 		return nil, diag.List{top.Get("version").Finding(-1, "version", message, "use a newer Riposte")}
 	}

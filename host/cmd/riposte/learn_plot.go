@@ -29,17 +29,18 @@ func plotLearning(path string, info host.Info, results []*host.Learning) error {
 		closeUp.Title.Text, closeUp.X.Label.Text = fmt.Sprintf("after the change: %.90s", last.Change), "episodes since the change"
 	}
 	closeUp.X.Scale = plot.LogScale{}
-	whole.X.Tick.Marker, closeUp.X.Tick.Marker = wholeTicks{plot.DefaultTicks{}}, wholeTicks{plot.LogTicks{}}
+	whole.X.Tick.Marker, closeUp.X.Tick.Marker = wholeTicks{plot.TickerFunc(evenTicks)}, wholeTicks{plot.LogTicks{}}
 	if err := drawCurves(whole, results, 0); err != nil {
 		return err
 	}
 	if err := drawCurves(closeUp, results, len(first.Phases)-1); err != nil {
 		return err
 	}
-	whole.Legend = plot.NewLegend()
+	whole.Legend, whole.X.Min = plot.NewLegend(), 0
+	whole.Y.Tick.Marker, closeUp.Y.Tick.Marker = plot.TickerFunc(evenTicks), plot.TickerFunc(evenTicks)
 	closeUp.X.Min, closeUp.X.Max = 1, max(10, closeUp.X.Max)
-	closeUp.Legend.YOffs, closeUp.Legend.XOffs = 4, -4
-	caption := "Line: mean reward while training, random actions included."
+	closeUp.Legend.YOffs, closeUp.Legend.XOffs, closeUp.Legend.Padding = 4, -4, 3
+	caption := "Line: mean reward while training."
 	if slices.ContainsFunc(first.Phases, func(p host.Phase) bool { return p.Optimum != nil }) {
 		caption += " Band: the best plan's mean, ± one standard deviation."
 	}
@@ -68,7 +69,7 @@ func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
 		if err != nil {
 			return err
 		}
-		band.Color, band.LineStyle.Width, mean.Dashes = color.Gray{Y: 225}, 0, plotutil.Dashes(1)
+		band.Color, band.Width, mean.Dashes = color.Gray{Y: 225}, 0, plotutil.Dashes(1)
 		if p.Add(band, mean); !banded {
 			banded = true
 			p.Legend.Add("optimum", band, mean)
@@ -108,6 +109,20 @@ func frame(p *plot.Plot, phases []host.Phase, rewards []float64) {
 	}
 	span := max(p.Y.Max-low, 0.05*math.Abs(low))
 	p.Y.Min, p.Y.Max = max(p.Y.Min-0.3*span, low-2*span), p.Y.Max+0.05*span
+}
+
+// evenTicks steps by 1, 2 or 5 times a power of ten. The default ticks are too few to read a curve by.
+func evenTicks(low, high float64) (ticks []plot.Tick) {
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/5)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > 9 {
+			step *= factor
+		}
+	}
+	for i := math.Ceil(low / step); i*step <= high && len(ticks) < 10; i++ {
+		ticks = append(ticks, plot.Tick{Value: i * step, Label: number(i * step)})
+	}
+	return ticks
 }
 
 // wholeTicks labels episodes as whole numbers with commas.
