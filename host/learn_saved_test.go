@@ -53,7 +53,7 @@ func TestWhatWasLearnedSurvivesEditsOfTheModel(t *testing.T) {
 	}{
 		"reordered": {strings.Replace(source, first+second, second+first, 1), 0},
 		"removed":   {strings.Split(source, "  patchVsftpd:")[0], 0},
-		"added":     {strings.Replace(source, "actions:\n", "actions:\n  wand: {set: {vsftpdVulnerable: false}}\n", 1), 3000},
+		"added":     {strings.Replace(source, "actions:\n", "actions:\n  wand: {set: {vsftpdVulnerable: false}}\n", 1), 15_000},
 		"dearer":    {strings.ReplaceAll(source, "{time: 10, cost: 1,", "{time: 9000, cost: 1,"), 3000},
 	} {
 		got := learn(t, load(t, c.source), host.LearnOptions{Resume: saved, Episodes: &c.episodes})

@@ -25,7 +25,8 @@ func (l *Learner) Policy(ctx context.Context) (*Policy, error) {
 	}
 	var v *verdict
 	var err error
-	if m := l.recall(); l.replays {
+	m := l.recall()
+	if l.replays {
 		v, err = l.judge(ctx, m, true)
 	} else {
 		v, err = l.leastRegret(ctx, m)
@@ -33,7 +34,9 @@ func (l *Learner) Policy(ctx context.Context) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.actions = v.actions
+	if p.actions = v.actions; l.gamma == 1 {
+		m.dropCircling(p.actions)
+	}
 	offered, chosen := slices.Clone(p.habits), slices.Clone(p.habits)
 	for s, action := range p.actions {
 		if n := &l.nodes[s]; action >= 0 && n.count > 1 {
@@ -48,6 +51,17 @@ func (l *Learner) Policy(ctx context.Context) (*Policy, error) {
 		p.habits[action] = 0.01 + square(chosen[action]/offered[action])
 	}
 	return p, nil
+}
+
+// dropCircling takes out the actions that have not been seen to lead to the goal together. They head for
+// states that only looked like dead ends, or rest on the steps of other states.
+func (m *memory) dropCircling(actions []int32) {
+	m.Graph = m.rewrite(func(s, id uint32, next []uint32) ([]uint32, bool) { return next, m.Kinds[id].Action == int(actions[s]) })
+	for s, reaches := range m.reaching(func(s uint32) bool { return m.Goal[s] }) {
+		if !reaches {
+			actions[s] = -1
+		}
+	}
 }
 
 // leastRegret follows the values in the table, and departs from them as little as it takes to end.
