@@ -23,6 +23,10 @@ type Traits struct {
 	Rate float64 `json:"rate,omitempty"`
 	// Uniform says that each value is drawn from the whole pool, the current one included.
 	Uniform bool `json:"uniform,omitempty"`
+	// Other says that each value is drawn evenly from all but the current one, and Cycle that it is the
+	// next, wrapping round. Either is enough for an exact answer on any dimension but an address.
+	Other bool `json:"other,omitempty"`
+	Cycle bool `json:"cycle,omitempty"`
 }
 
 // Shift is a change of value. It takes effect at the start of its tick.

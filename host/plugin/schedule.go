@@ -19,7 +19,7 @@ func (p *Plugin) Schedule(ctx context.Context, settings sdk.Settings, runs []sdk
 	}
 	response, err := p.call(ctx, func() (*wire.Request, time.Time) {
 		return &wire.Request{Method: wire.Schedule, Settings: settings, Runs: runs}, p.deadline(ctx)
-	}, func(r *wire.Response) error { return checkTimetables(runs, r) })
+	}, func(r *wire.Response) error { return r.CheckTimetables(runs) })
 	if err != nil {
 		return nil, sdk.Traits{}, err
 	}
@@ -38,28 +38,6 @@ func (p *Plugin) checkRuns(runs []sdk.Run) error {
 			return errors.New("ticks count from 1")
 		case !slices.IsSorted(run.Alarms) || len(run.Alarms) > 0 && run.Alarms[0] < run.Last.Tick:
 			return errors.New("alarms must be in order, and none before the last shift")
-		}
-	}
-	return nil
-}
-
-func checkTimetables(runs []sdk.Run, r *wire.Response) error {
-	if t := r.Traits; t.Period < 0 || !(t.Rate >= 0 && t.Rate <= 1) || t.Period > 0 && t.Rate > 0 {
-		return fmt.Errorf("a period of %d with a rate of %v", t.Period, t.Rate)
-	}
-	if len(r.Timetables) != len(runs) {
-		return fmt.Errorf("%d timetables for %d runs", len(r.Timetables), len(runs))
-	}
-	for i, run := range runs {
-		last := run.Last.Tick
-		for _, shift := range r.Timetables[i] {
-			if shift.Tick <= last || shift.Tick > run.Until {
-				return fmt.Errorf("a shift on tick %d, which must be after tick %d and not past until, %d", shift.Tick, last, run.Until)
-			}
-			if shift.Value < 0 || shift.Value >= run.Pool {
-				return fmt.Errorf("a shift to the value %d, in a pool of %d", shift.Value, run.Pool)
-			}
-			last = shift.Tick
 		}
 	}
 	return nil

@@ -8,6 +8,16 @@ import (
 	"github.com/riposte-irs/riposte/sdk"
 )
 
+// All returns a constructor for each strategy, by name.
+func All() map[string]func() sdk.Strategy {
+	return map[string]func() sdk.Strategy{
+		"adaptive":  func() sdk.Strategy { return new(Adaptive) },
+		"bernoulli": func() sdk.Strategy { return new(Bernoulli) },
+		"interval":  func() sdk.Strategy { return new(Interval) },
+		"periodic":  func() sdk.Strategy { return new(Periodic) },
+	}
+}
+
 // Method picks the next value.
 type Method string
 
@@ -19,6 +29,10 @@ const (
 )
 
 func (m Method) uniform() bool { return m == "" || m == Uniform }
+
+func (m Method) traits(period int64, rate float64) sdk.Traits {
+	return sdk.Traits{Period: period, Rate: rate, Uniform: m.uniform(), Other: m == Other, Cycle: m == Cycle}
+}
 
 func (m Method) check() error {
 	if m.uniform() || m == Other || m == Cycle {

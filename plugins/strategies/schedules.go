@@ -24,7 +24,7 @@ func (p *Periodic) Configure(settings sdk.Settings) (sdk.Traits, error) {
 	if err == nil && p.Period < 1 {
 		err = errors.New("period must be at least 1")
 	}
-	return sdk.Traits{Period: p.Period, Uniform: p.Method.uniform()}, err
+	return p.Method.traits(p.Period, 0), err
 }
 
 // Next implements [sdk.Strategy].
@@ -50,7 +50,7 @@ func (b *Bernoulli) Configure(settings sdk.Settings) (sdk.Traits, error) {
 	if err == nil && (b.Rate <= 0 || b.Rate > 1) {
 		err = errors.New("rate must be above 0 and at most 1")
 	}
-	return sdk.Traits{Rate: b.Rate, Uniform: b.Method.uniform()}, err
+	return b.Method.traits(0, b.Rate), err
 }
 
 // Next implements [sdk.Strategy]. It draws the geometric gap at once, not a number for every tick.
@@ -78,7 +78,7 @@ func (v *Interval) Configure(settings sdk.Settings) (sdk.Traits, error) {
 	if err == nil && (v.Min < 1 || v.Max < v.Min) {
 		err = errors.New("min must be at least 1, and max at least min")
 	}
-	traits := sdk.Traits{Uniform: v.Method.uniform()}
+	traits := v.Method.traits(0, 0)
 	if v.Min == v.Max {
 		traits.Period = v.Min
 	}
@@ -113,7 +113,7 @@ func (a *Adaptive) Configure(settings sdk.Settings) (sdk.Traits, error) {
 	if err == nil && (a.Period < 1 || a.AlertPeriod < 1) {
 		err = errors.New("period and alert_period must be at least 1")
 	}
-	return sdk.Traits{Uniform: a.Method.uniform()}, err
+	return a.Method.traits(0, 0), err
 }
 
 // Next implements [sdk.Strategy].

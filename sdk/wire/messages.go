@@ -182,6 +182,8 @@ func traits(c *codec, m *sdk.Traits) {
 	integer(c, 1, &m.Period)
 	c.double(2, &m.Rate)
 	c.boolean(3, &m.Uniform)
+	c.boolean(4, &m.Other)
+	c.boolean(5, &m.Cycle)
 }
 
 func httpRequest(c *codec, m *HTTPRequest) {

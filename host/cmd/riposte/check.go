@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -10,15 +12,17 @@ import (
 
 func newCheck() *cobra.Command {
 	var asJSON bool
+	var strategies strategyFlags
 	cmd := &cobra.Command{
-		Use:   "check MODEL",
-		Short: "Find every mistake in a model",
-		Long: `Check reports every mistake in a model with its place, and is silent if there is none.
+		Use:   "check MODEL|SCENARIO",
+		Short: "Find every mistake in a model or a scenario",
+		Long: `Check reports every mistake in a model or an MTD scenario with its place, and is silent if there is none.
 
-It also runs the model from its initial state, its scenarios and its alert rules, to find values that
+It also runs a model from its initial state, its scenarios and its alert rules, to find values that
 leave their range, loops that gain reward and actions that can never run. Warnings alone exit with 0.`,
 		Example: `  riposte check model.yaml
-  riposte check model.yaml --json`,
+  riposte check model.yaml --json
+  riposte check examples/mtd/multi-low-sfr.yaml`,
 		Args:              oneArgument("model file"),
 		ValidArgsFunction: completeModelFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -26,7 +30,7 @@ leave their range, loops that gain reward and actions that can never run. Warnin
 			if err != nil {
 				return err
 			}
-			found, err := host.Check(cmd.Context(), name, source)
+			found, err := checkFile(cmd, name, source, &strategies)
 			if err != nil {
 				return err
 			}
@@ -45,19 +49,37 @@ leave their range, loops that gain reward and actions that can never run. Warnin
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	strategies.register(cmd)
 	return cmd
+}
+
+// checkFile starts no plugin. It only accepts their names.
+func checkFile(cmd *cobra.Command, name string, source []byte, strategies *strategyFlags) (*host.Report, error) {
+	if !host.IsScenario(source) {
+		return host.Check(cmd.Context(), name, source)
+	}
+	configs, err := strategies.configs(cmd)
+	return host.CheckScenario(name, source, slices.Sorted(maps.Keys(configs))...), err
 }
 
 func newSchema() *cobra.Command {
 	return &cobra.Command{
-		Use:   "schema",
-		Short: "Print the JSON Schema of model files, for editors",
+		Use:   "schema [model|scenario]",
+		Short: "Print the JSON Schema of model or scenario files, for editors",
 		Example: `  riposte schema > model.schema.json
+  riposte schema scenario > scenario.schema.json
 
 Then start a model with this line, for completion and hints in editors that use the YAML language server:
 
   # yaml-language-server: $schema=model.schema.json`,
-		Args: cobra.NoArgs,
-		Run:  func(cmd *cobra.Command, _ []string) { fmt.Fprint(cmd.OutOrStdout(), host.Schema()) },
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"model", "scenario"},
+		Run: func(cmd *cobra.Command, args []string) {
+			schema := host.Schema()
+			if slices.Contains(args, "scenario") {
+				schema = host.ScenarioSchema()
+			}
+			fmt.Fprint(cmd.OutOrStdout(), schema)
+		},
 	}
 }

@@ -53,7 +53,7 @@ func (s *suite) strategy() {
 	}
 	_, _, err = s.plugin.Schedule(s.ctx, t.settings, small)
 	s.record("handles pools of one and two", err)
-	s.record("has the traits that it declares", cmp.Or(t.checkPeriod(), t.checkRate(), t.checkUniform()))
+	s.record("has the traits that it declares", cmp.Or(t.checkPeriod(), t.checkRate(), t.checkValues()))
 }
 
 // reask changes each run, asks about them in another order, and compares the answers with what change returns.
@@ -139,7 +139,7 @@ func (t *sample) checkRate() error {
 	return nil
 }
 
-func (t *sample) checkUniform() error {
+func (t *sample) checkValues() error {
 	var values, steps [pool]int
 	count := 0
 	for i, shifts := range t.timetables {
@@ -150,8 +150,17 @@ func (t *sample) checkUniform() error {
 			last, count = shift.Value, count+1
 		}
 	}
-	if t.traits.Uniform && slices.ContainsFunc(slices.Concat(values[:], steps[:]), func(n int) bool { return !plausible(n, count, 1.0/pool) }) {
-		return errors.New("it declares uniform draws, but its values are not uniform, or depend on the one before")
+	uneven := func(counts []int, choices float64) bool {
+		return slices.ContainsFunc(counts, func(n int) bool { return !plausible(n, count, 1/choices) })
 	}
-	return nil
+	switch {
+	case t.traits.Uniform && uneven(slices.Concat(values[:], steps[:]), pool):
+		return errors.New("it declares uniform draws, but its values are not uniform, or depend on the one before")
+	case t.traits.Other && (steps[0] > 0 || uneven(steps[1:], pool-1)):
+		return errors.New("it declares draws from the other values, but keeps a value or favours some")
+	case t.traits.Cycle && steps[1] != count:
+		return errors.New("it declares a cycle, but does not always take the next value")
+	default:
+		return nil
+	}
 }

@@ -1,0 +1,183 @@
+package mtd_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/riposte-irs/riposte/evaluators/mtd"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+func TestSimulationAgreesWithTheExactMethod(t *testing.T) {
+	const runs = 2000
+	rapid.Check(t, func(t *rapid.T) {
+		var defence []string
+		for range between(t, 0, 4) {
+			d, method := oneOf(t, mtd.DimensionNames()...), "uniform"
+			if d != "ip" && d != "port" {
+				method = oneOf(t, "uniform", "other", "cycle")
+			}
+			period := 41 - between(t, 1, 40)
+			schedule := oneOf(t, fmt.Sprint("kind: periodic, period: ", period), fmt.Sprint("kind: bernoulli, rate: ", 1/float64(period)))
+			defence = append(defence, fmt.Sprintf("{node: n0, shift: %s, method: %s, schedule: {%s}}", d, method, schedule))
+		}
+		e := bind(t, randomScenario(t, 1, false, []string{"step_by_step", "random", "wait"}, defence))
+		e.MaxTicks = min(e.MaxTicks, 60)
+		options := mtd.Options{Method: mtd.Exact, Deadline: mtd.Span{Seconds: float64(between(t, 10, 90))}, Runs: runs, Workers: 1}
+		exact, simulated := must(e.Evaluate(t.Context(), options)), e.Summarise(must(e.Simulate(t.Context(), options, 0)), options.Deadline)
+		// An outcome that is too rare to be drawn leaves no trace in the interval.
+		rare := 5 * float64(e.MaxTicks) / runs
+		near(t, "crafting", simulated.MeanCraftTicks, exact.MeanCraftTicks, 2.5*(*simulated.Intervals["mean_craft_ticks"][1]-simulated.MeanCraftTicks)+rare/4)
+		near(t, "other", simulated.MeanOtherTicks, exact.MeanOtherTicks, 2.5*(*simulated.Intervals["mean_other_ticks"][1]-simulated.MeanOtherTicks)+rare)
+		nearShare := func(what string, got, want float64) {
+			near(t, what, got, want, 5*math.Sqrt(want*(1-want)/runs)+3.0/runs)
+		}
+		nearShare("success", simulated.PSuccess, exact.PSuccess)
+		nearShare("the risk", simulated.Risk.P, exact.Risk.P)
+		if alone := must(e.Risk(t.Context(), options)); alone.P < exact.Risk.Interval[0]-1e-8 || alone.P > exact.Risk.Interval[1]+1e-8 {
+			t.Errorf("the risk without a cut-off is %v, outside %v", alone.P, exact.Risk.Interval)
+		}
+	})
+}
+
+func TestAskingAStrategyGivesWhatItsTraitsPromise(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		targets := between(t, 1, 3)
+		var defence []string
+		for range between(t, 1, 5) {
+			schedule := fmt.Sprint("kind: periodic, period: ", 41-between(t, 1, 40), oneOf(t, "", "s"))
+			if targets == 1 && between(t, 0, 1) == 1 {
+				schedule = "kind: bernoulli, rate: 0.07"
+			}
+			defence = append(defence, fmt.Sprintf("{node: n%d, shift: %s, schedule: {%s}}", between(t, 0, targets-1), oneOf(t, mtd.DimensionNames()...), schedule))
+		}
+		source := randomScenario(t, targets, false, []string{"step_by_step", "wait"}, defence)
+		options := mtd.Options{Runs: 20, Seed: 7}
+		promised := must(bind(t, source).Simulate(t.Context(), options, 0))
+		if asked := must(must(mtd.New(t.Context(), load(t, source), linked(true))).Simulate(t.Context(), options, 0)); !slices.Equal(promised, asked) {
+			t.Fatalf("%v\n%v\n%s", promised, asked, source)
+		}
+	})
+}
+
+func TestARunDependsOnlyOnTheSeedAndItsNumber(t *testing.T) {
+	e := bind(t, small("ip: 30, os: [a, b]", "model: random, targets: [web, twin]", "",
+		"{node: web, shift: ip, schedule: {kind: adaptive, period: 60, alert_period: 9, detect: 0.3}}",
+		"{node: twin, shift: os, method: other, schedule: {kind: interval, min: 30m, max: 2h}}", every("format", 3)))
+	play := func(seed uint64, workers, first, runs int) []mtd.Outcome {
+		return must(e.Simulate(t.Context(), mtd.Options{Runs: runs, Seed: seed, Workers: workers}, first))
+	}
+	whole := play(5, 0, 0, 3000)
+	if !slices.Equal(whole, slices.Concat(play(5, 1, 0, 1), play(5, 2, 1, 99), play(5, 1, 100, 2900))) {
+		t.Error("the parts differ from the whole")
+	}
+	if slices.Equal(whole[:20], play(6, 0, 0, 20)) {
+		t.Error("the seed makes no difference")
+	}
+}
+
+func TestAlarmsComeAtTheRateOfDetection(t *testing.T) {
+	// An alarm in any of the seven ticks before the last brings a shift in time.
+	e := bind(t, small("ip: 1", "", "max_ticks: 11", "{node: web, shift: ip, schedule: {kind: adaptive, period: 99, alert_period: 1, detect: 0.1}}"))
+	near(t, "success", evaluate(t, e, mtd.Auto, mtd.Span{Ticks: 11}).PSuccess, math.Pow(0.9, 7), 0.015)
+}
+
+func TestRealClockShiftsInterruptCrafting(t *testing.T) {
+	for period, want := range map[string]float64{"600": 1, "10m": 0, "20m": 0, "21m": 1} {
+		r := evaluate(t, bind(t, small("", "", "max_ticks: 50", every("ip", period))), mtd.Auto, mtd.Span{Seconds: 3600})
+		near(t, "success at a period of "+period, r.PSuccess, want, 0)
+	}
+}
+
+func TestRiskIsBoundedWhenRunsAreCutOff(t *testing.T) {
+	e := bind(t, small("ip: 100", "", "max_ticks: 35"))
+	if r := evaluate(t, e, mtd.Exact, mtd.Span{Seconds: 1e4}).Risk; math.Abs(r.P-0.25) > 1e-9 || r.Interval[1] < 1-1e-9 {
+		t.Errorf("%+v", r)
+	}
+	// Without a cut-off of its own, a scenario is followed to the deadline.
+	e = bind(t, small("ip: 400000", "", ""))
+	near(t, "the risk", evaluate(t, e, mtd.Auto, mtd.Span{Ticks: 200_010}).Risk.Interval[1], 0.5, 1e-9)
+}
+
+func TestLargeChainsAreSimulated(t *testing.T) {
+	e := bind(t, small("ip: 1000000, port: 1000", "ticks: {c2: 5000}", "", "{node: web, shift: ip, schedule: {kind: bernoulli, rate: 0.00001}}"))
+	r := must(e.Evaluate(t.Context(), mtd.Options{Deadline: mtd.Span{Ticks: 10}, Runs: 100}))
+	if r.Method != mtd.Simulated || !strings.Contains(r.Reason, "too large") {
+		t.Error(r.Method, r.Reason)
+	}
+	_, err := bind(t, small("", "", "", every("ip", "1h"))).Evaluate(t.Context(), mtd.Options{Method: mtd.Exact, Deadline: mtd.Span{Ticks: 10}})
+	if !errors.As(err, new(*mtd.NotExactError)) {
+		t.Error(err)
+	}
+}
+
+func TestCost(t *testing.T) {
+	source := small("", "", "other_seconds: 2", every("ip", 10), every("port", "1m"),
+		"{node: twin, shift: ip, cost: 5, schedule: {kind: interval, min: 10, max: 30}}")
+	firings, cost, err := bind(t, source).Cost(t.Context(), mtd.Span{Seconds: 1200})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "firings", firings, 60+20+30, 0.2)
+	near(t, "cost", cost, 60+20+5*30, 1)
+}
+
+type schedulerFunc func(runs []sdk.Run) [][]sdk.Shift
+
+func (f schedulerFunc) Schedule(_ context.Context, _ sdk.Settings, runs []sdk.Run) ([][]sdk.Shift, sdk.Traits, error) {
+	return f(runs), sdk.Traits{}, nil
+}
+
+func TestAWrongTimetableIsAnError(t *testing.T) {
+	outside := schedulerFunc(func(runs []sdk.Run) [][]sdk.Shift {
+		return slices.Repeat([][]sdk.Shift{{{Tick: 2, Value: 99}}}, len(runs))
+	})
+	e := must(mtd.New(t.Context(), load(t, small("", "", "", every("ip", 5))), map[string]mtd.Scheduler{"periodic": outside}))
+	if _, err := e.Simulate(t.Context(), mtd.Options{Runs: 10}, 0); err == nil || !strings.Contains(err.Error(), "in a pool of 4") {
+		t.Error(err)
+	}
+}
+
+// sleeper waits long, and then shifts on every tick.
+type sleeper struct{ secretive }
+
+func (sleeper) Next(run sdk.Run) sdk.Shift { return sdk.Shift{Tick: max(run.Last.Tick+1, 5000)} }
+
+func (sleeper) Configure(sdk.Settings) (sdk.Traits, error) { return sdk.Traits{}, nil }
+
+func TestABurstOfShiftsDoesNotOutgrowAResponse(t *testing.T) {
+	s := load(t, small("start: {ip: 1}", "model: wait", "max_ticks: 5100", every("ip", 5)))
+	e := must(mtd.New(t.Context(), s, map[string]mtd.Scheduler{"periodic": mtd.Linked(func() sdk.Strategy { return sleeper{} })}))
+	if got := must(e.Simulate(t.Context(), mtd.Options{Runs: 400, Workers: 1}, 0)); !reflect.DeepEqual(got[399], mtd.Outcome{Ticks: 5100}) {
+		t.Error(got[399])
+	}
+}
+
+func TestEndlessWorkStopsWithItsContext(t *testing.T) {
+	for _, defence := range []string{every("ip", 1), every("os", "1ms")} {
+		e := bind(t, small("os: [a, b]", "", "max_ticks: 1000000000, craft_seconds: 500", defence))
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := e.Evaluate(ctx, mtd.Options{Deadline: mtd.Span{Ticks: 1}, Runs: 2}); !errors.Is(err, context.Canceled) {
+			t.Error(err)
+		}
+		if runtime.GOARCH == "wasm" {
+			continue // a timer cannot interrupt its one thread
+		}
+		ctx, cancel = context.WithTimeout(t.Context(), 20*time.Millisecond)
+		if _, err := e.Evaluate(ctx, mtd.Options{Deadline: mtd.Span{Ticks: 1}, Runs: 2}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Error(err)
+		}
+		cancel()
+	}
+}

@@ -1,0 +1,196 @@
+package mtd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// MaxRuns is the most runs of one simulation, each of which is kept until the end.
+const MaxRuns = 10_000_000
+
+// Method is a way to an answer.
+type Method string
+
+// The methods. Auto is exact where that is possible within a few seconds.
+const (
+	Auto      Method = ""
+	Exact     Method = "exact"
+	Simulated Method = "simulated"
+)
+
+// Options configures an evaluation. A result never depends on the number of workers.
+type Options struct {
+	Method   Method
+	Deadline Span // must not be zero
+	Runs     int  // from 2 to MaxRuns
+	Seed     uint64
+	Workers  int // 0 for all cores
+	// Progress, if set, is told of the runs or ticks done. Several goroutines may call it at once.
+	Progress func(method Method, done, total int)
+}
+
+// NotExactError says why the exact method, which was asked for, cannot serve a scenario.
+type NotExactError struct{ Reason string }
+
+func (e *NotExactError) Error() string { return "there is no exact answer, because " + e.Reason }
+
+// The work that Auto spends on an exact answer in ticks, and on one in real time. Counting work and not
+// time keeps the choice the same on every machine.
+const ticksBudget, realTimeBudget = 6e9, 1.5e9
+
+// ticksTo returns the most ticks that a run can take to reach a deadline.
+func (e *Evaluator) ticksTo(deadline Span) int64 {
+	return cmp.Or(deadline.Ticks, microseconds(deadline.Seconds)/min(e.craftTime, e.otherTime)+1)
+}
+
+// within keeps a number of ticks to what the clocks can count.
+func (e *Evaluator) within(ticks int64) int64 {
+	return min(ticks, MaxTicks, never/2/max(e.craftTime, e.otherTime))
+}
+
+func (e *Evaluator) limitFor(deadline Span) limit {
+	return limit{e.within(cmp.Or(e.MaxTicks, max(DefaultMaxTicks, e.ticksTo(deadline)))), never}
+}
+
+// Evaluate describes the time to compromise.
+func (e *Evaluator) Evaluate(ctx context.Context, options Options) (*Result, error) {
+	until := e.limitFor(options.Deadline)
+	exact, err := e.attempt(ctx, options, until)
+	var ticks *solution
+	if err == nil {
+		ticks, err = exact.inTicks(ctx)
+	}
+	if err != nil {
+		outcomes, reason, err := e.fallBack(ctx, options, until, err)
+		if err != nil {
+			return nil, err
+		}
+		r := e.Summarise(outcomes, options.Deadline)
+		r.Reason = reason
+		return r, nil
+	}
+	r := &Result{
+		PSuccess: 1, MeanCraftTicks: ticks.meanCrafting, MeanOtherTicks: ticks.meanTicks - ticks.meanCrafting,
+		MeanSeconds: e.seconds(ticks.meanTicks, ticks.meanCrafting), Intervals: map[string]Interval{},
+	}
+	if floats.Sum(ticks.rest) > 0 {
+		r.PSuccess = ticks.inTicks().wonBy(ticks.ticks)
+	}
+	realTime := e.inRealTime(ticks, never)
+	if e.craftTime != e.otherTime {
+		exact.horizon = float64(ticks.ticks)
+		realTime, err = exact.inRealTime(ctx, max(exact.latest, microseconds(options.Deadline.Seconds)))
+	}
+	if err != nil {
+		options.Method = Auto
+		outcomes, _, err := e.fallBack(ctx, options, until, err)
+		if err != nil {
+			return nil, err
+		}
+		realTime, r.Runs, r.Reason = e.sampledRealTime(outcomes), len(outcomes), "its Markov chain is too large to follow in real time"
+	}
+	return e.describe(r, ticks.inTicks(), realTime, options.Deadline), nil
+}
+
+// Risk finds only the risk by the deadline. It follows each attack just that far, whatever the scenario's
+// MaxTicks.
+func (e *Evaluator) Risk(ctx context.Context, options Options) (Risk, error) {
+	deadline := options.Deadline
+	until := limit{e.within(e.ticksTo(deadline)), cmp.Or(microseconds(deadline.Seconds), never)}
+	var d *distribution
+	exact, err := e.attempt(ctx, options, until)
+	if err == nil && deadline.Ticks == 0 {
+		d, err = exact.inRealTime(ctx, until.clock)
+	} else if err == nil {
+		var ticks *solution
+		if ticks, err = exact.inTicks(ctx); err == nil {
+			d = ticks.inTicks()
+		}
+	}
+	if err != nil {
+		outcomes, _, err := e.fallBack(ctx, options, until, err)
+		if err != nil {
+			return Risk{}, err
+		}
+		if d = sampledTicks(outcomes); deadline.Ticks == 0 {
+			d = e.sampledRealTime(outcomes)
+		}
+	}
+	return d.risk(deadline), nil
+}
+
+// fallBack simulates, if that is the answer to why the exact method has failed.
+func (e *Evaluator) fallBack(ctx context.Context, options Options, until limit, cause error) (_ []Outcome, reason string, _ error) {
+	if errors.Is(cause, errTooLarge) {
+		cause = &NotExactError{cause.Error()}
+	}
+	refusal, refused := errors.AsType[*NotExactError](cause)
+	if !refused || options.Method == Exact {
+		return nil, "", cause
+	}
+	outcomes, err := e.simulate(ctx, options, 0, until)
+	return outcomes, refusal.Reason, err
+}
+
+// attempt is a try at an exact answer.
+type attempt struct {
+	e     *Evaluator
+	space *space
+	passage
+	patient bool
+	latest  int64 // a real time by which nearly all wins have come
+}
+
+// attempt plays a few runs, to learn how far the chain will have to be followed.
+func (e *Evaluator) attempt(ctx context.Context, options Options, until limit) (*attempt, error) {
+	const pilotRuns = 200
+	if options.Method == Simulated {
+		return nil, &NotExactError{}
+	}
+	if reason := e.whyNotExact(); reason != "" {
+		return nil, &NotExactError{reason}
+	}
+	pilot, err := e.simulate(ctx, Options{Runs: pilotRuns, Workers: options.Workers}, 0, until)
+	if err != nil {
+		return nil, err
+	}
+	a := &attempt{e: e, space: e.newSpace(), patient: options.Method == Exact}
+	a.limit, a.progress = until, options.Progress
+	for i, o := range pilot {
+		if o.Won {
+			a.latest = max(a.latest, e.clock(int64(o.Ticks), int64(o.Crafting))/4*5)
+		}
+		pilot[i].Won = true
+	}
+	// In an exponential tail, what is left falls fivefold from the median to the ninth decile.
+	lengths := sampledTicks(pilot)
+	median, decile := *lengths.quantile(0.5), *lengths.quantile(0.9)
+	a.horizon = min(decile+(decile-median)*math.Log(0.1/drained)/math.Log(5), float64(until.ticks))
+	return a, nil
+}
+
+func (a *attempt) follow(ctx context.Context, p passage, budget float64) (*solution, error) {
+	if p.budget = budget; a.patient {
+		p.budget *= 20
+	}
+	return a.e.follow(ctx, a.space, p)
+}
+
+func (a *attempt) inTicks(ctx context.Context) (*solution, error) {
+	return a.follow(ctx, a.passage, ticksBudget)
+}
+
+func (a *attempt) inRealTime(ctx context.Context, end int64) (*distribution, error) {
+	p := a.passage
+	p.tracked, p.clock = true, end
+	p.horizon = min(p.horizon/2, float64(end/min(a.e.craftTime, a.e.otherTime)))
+	s, err := a.follow(ctx, p, realTimeBudget)
+	if err != nil {
+		return nil, err
+	}
+	return a.e.inRealTime(s, end), nil
+}

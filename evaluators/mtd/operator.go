@@ -1,0 +1,139 @@
+package mtd
+
+import (
+	"cmp"
+	"slices"
+)
+
+// stride is the most ticks of one step of the chain. The first so many positions are its wins.
+const stride = 128
+
+// space numbers the positions that the chain has reached, and keeps the steps between them.
+type space struct {
+	*markov
+	ids       map[position]int32
+	positions []position
+	walks     map[walkKey]*operator
+	fires     []*operator // by technique
+	edges     []edge      // a row under construction
+	bytes     int
+	work      float64 // in about nanoseconds
+}
+
+// operator is a step of the chain as a sparse matrix, whose rows are made on first use.
+type operator struct {
+	expand func(position, emit)
+	rows   []row
+}
+
+type row struct {
+	edges        []edge
+	mostCrafted  int32
+	meanCrafting float64
+}
+
+type edge struct {
+	to, crafted int32
+	p           float64
+}
+
+// walkKey is a number of ticks, and the addresses that are sure to shift after them. Taking the two as
+// one step spares the chain all the positions in between.
+type walkKey struct {
+	ticks int32
+	hops  [2]bool
+}
+
+func (e *Evaluator) newSpace() *space {
+	s := &space{markov: e.newMarkov(), ids: map[position]int32{}, walks: map[walkKey]*operator{}}
+	for spare := range int32(stride) {
+		s.id(wonWith(spare))
+	}
+	for i := range s.site.techniques {
+		t := &s.site.techniques[i]
+		s.fires = append(s.fires, &operator{expand: func(at position, out emit) { s.fire(at, t, cmp.Or(t.traits.Rate, 1), out) }})
+	}
+	return s
+}
+
+func (s *space) id(at position) int32 {
+	const bytesEach = 160
+	id, known := s.ids[at]
+	if !known {
+		id = int32(len(s.positions))
+		s.ids[at], s.positions, s.bytes = id, append(s.positions, at), s.bytes+bytesEach
+	}
+	return id
+}
+
+func (s *space) walker(key walkKey) *operator {
+	if s.walks[key] == nil {
+		s.walks[key] = &operator{expand: func(at position, out emit) {
+			s.walk(at, key.ticks, 0, 1, func(to position, crafted int32, p float64) {
+				for d, hops := range key.hops {
+					if hops && to.state != idle {
+						to = s.shifted(to, Dimension(d))
+					}
+				}
+				out(to, crafted, p)
+			})
+		}}
+	}
+	return s.walks[key]
+}
+
+func (s *space) row(op *operator, id int32) *row {
+	if int(id) >= len(op.rows) || op.rows[id].edges == nil {
+		s.addRow(op, id)
+	}
+	return &op.rows[id]
+}
+
+func (s *space) addRow(op *operator, id int32) {
+	const rowBytes, edgeBytes, edgeWork = 40, 16, 150
+	if more := int(id) + 1 - len(op.rows); more > 0 {
+		op.rows, s.bytes = append(op.rows, make([]row, more)...), s.bytes+more*rowBytes
+	}
+	r := &op.rows[id]
+	s.edges = s.edges[:0]
+	op.expand(s.positions[id], func(to position, crafted int32, p float64) {
+		if p > 0 {
+			s.edges = append(s.edges, edge{s.id(to), crafted, p})
+			r.mostCrafted, r.meanCrafting = max(r.mostCrafted, crafted), r.meanCrafting+float64(p*float64(crafted))
+		}
+	})
+	slices.SortFunc(s.edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.to, b.to), cmp.Compare(a.crafted, b.crafted)) })
+	merged := s.edges[:1]
+	for _, e := range s.edges[1:] {
+		if last := &merged[len(merged)-1]; last.to == e.to && last.crafted == e.crafted {
+			last.p += e.p
+		} else {
+			merged = append(merged, e)
+		}
+	}
+	r.edges = slices.Clone(merged)
+	s.bytes, s.work = s.bytes+len(merged)*edgeBytes, s.work+float64(len(s.edges)*edgeWork)
+}
+
+// nextWalk returns the step from the start of a tick to the next on which anything can shift, and no
+// further than the end of the last.
+func (s *space) nextWalk(tick, last int64) walkKey {
+	ticks := min(stride, last+1-tick)
+	for _, t := range s.site.techniques {
+		period := max(t.traits.Period, 1)
+		ticks = min(ticks, period-(tick-1)%period)
+	}
+	key := walkKey{ticks: int32(ticks)}
+	for i := range s.site.techniques {
+		if t := &s.site.techniques[i]; t.hopsWithWalk() && t.canFire(tick+ticks) {
+			key.hops[t.Dimension] = true
+		}
+	}
+	return key
+}
+
+func (t *technique) hopsWithWalk() bool { return t.Dimension.IsAddress() && t.traits.Period > 0 }
+
+func (t *technique) canFire(tick int64) bool {
+	return tick > 1 && (tick-1)%max(t.traits.Period, 1) == 0
+}

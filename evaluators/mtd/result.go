@@ -1,0 +1,111 @@
+package mtd
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Result describes the time to compromise. Its JSON is what riposte mtd --json prints.
+type Result struct {
+	Name string `json:"name"`
+	// Method is that of the means and of all that is in ticks. SecondsMethod is that of the quantiles and
+	// the curve in seconds, which are simulated if only they are too much work to have exactly.
+	Method        Method `json:"method"`
+	SecondsMethod Method `json:"seconds_method"`
+	// Reason says why anything was simulated that the options did not ask to be, in so many Runs.
+	Reason string `json:"reason,omitempty"`
+	Runs   int    `json:"runs,omitempty"`
+
+	// PSuccess is the probability of a win within MaxTicks. A run that is cut off there enters the means
+	// with what it has spent.
+	PSuccess       float64 `json:"p_success"`
+	MaxTicks       int64   `json:"max_ticks"`
+	MeanCraftTicks float64 `json:"mean_craft_ticks"`
+	MeanOtherTicks float64 `json:"mean_other_ticks"`
+	MeanSeconds    float64 `json:"mean_seconds"`
+
+	// A quantile is the first time by which the attacker has won with that probability, or nil if it has not.
+	P5TotalTicks  *float64 `json:"p5_total_ticks"`
+	P50TotalTicks *float64 `json:"p50_total_ticks"`
+	P95TotalTicks *float64 `json:"p95_total_ticks"`
+	P5Seconds     *float64 `json:"p5_seconds"`
+	P50Seconds    *float64 `json:"p50_seconds"`
+	P95Seconds    *float64 `json:"p95_seconds"`
+
+	Risk Risk `json:"risk"`
+	// Intervals holds the 95% confidence interval of each simulated figure, by its name in JSON.
+	Intervals map[string]Interval `json:"intervals,omitempty"`
+	// The curves pair times with the probability of a win by then.
+	TicksCurve   [][2]float64 `json:"ticks_curve"`
+	SecondsCurve [][2]float64 `json:"seconds_curve"`
+}
+
+// Interval is a low and a high end. An end is nil if it lies beyond the cut-off.
+type Interval [2]*float64
+
+// Risk is the probability P of a compromise by a deadline.
+type Risk struct {
+	Deadline Span    `json:"deadline"`
+	Method   Method  `json:"method"`
+	P        float64 `json:"p"`
+	// CutOff is the probability that a run is cut off before the deadline, and so might yet have won.
+	CutOff float64 `json:"cut_off,omitempty"`
+	// Interval holds the risk: with 95% confidence if it is simulated, and whatever becomes of CutOff.
+	Interval [2]float64 `json:"interval"`
+}
+
+// Summarise describes at least two outcomes of [Evaluator.Simulate] with the same deadline.
+func (e *Evaluator) Summarise(outcomes []Outcome, deadline Span) *Result {
+	r := &Result{Runs: len(outcomes), Intervals: map[string]Interval{}}
+	sample, n := make([]float64, len(outcomes)), float64(len(outcomes))
+	mean := func(name string, of func(ticks, crafting float64) float64) float64 {
+		for i, o := range outcomes {
+			sample[i] = of(float64(o.Ticks), float64(o.Crafting))
+		}
+		mean, deviation := stat.MeanStdDev(sample, nil)
+		margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+		r.Intervals[name] = Interval{new(max(mean-margin, 0)), new(mean + margin)}
+		return mean
+	}
+	r.MeanCraftTicks = mean("mean_craft_ticks", func(_, crafting float64) float64 { return crafting })
+	r.MeanOtherTicks = mean("mean_other_ticks", func(ticks, crafting float64) float64 { return ticks - crafting })
+	r.MeanSeconds = mean("mean_seconds", e.seconds)
+	ticks := sampledTicks(outcomes)
+	r.PSuccess = ticks.wonBy(ticks.end)
+	low, high := wilson(r.PSuccess, r.Runs)
+	r.Intervals["p_success"] = Interval{&low, &high}
+	return e.describe(r, ticks, e.sampledRealTime(outcomes), deadline)
+}
+
+func sampledTicks(outcomes []Outcome) *distribution {
+	return sampled(outcomes, 1, func(o Outcome) int64 { return int64(o.Ticks) })
+}
+
+func (e *Evaluator) sampledRealTime(outcomes []Outcome) *distribution {
+	return sampled(outcomes, 1/microsecond, func(o Outcome) int64 { return e.clock(int64(o.Ticks), int64(o.Crafting)) })
+}
+
+// describe completes a result that has its means.
+func (e *Evaluator) describe(r *Result, ticks, realTime *distribution, deadline Span) *Result {
+	quantiles := func(d *distribution, suffix string) (p5, p50, p95 *float64) {
+		for _, percent := range []float64{5, 50, 95} {
+			if d.runs > 0 {
+				r.Intervals[fmt.Sprint("p", percent, suffix)] = d.quantileInterval(percent / 100)
+			}
+		}
+		return d.quantile(0.05), d.quantile(0.5), d.quantile(0.95)
+	}
+	r.Name, r.MaxTicks, r.Method, r.SecondsMethod = e.Name, e.limitFor(deadline).ticks, ticks.method(), realTime.method()
+	r.P5TotalTicks, r.P50TotalTicks, r.P95TotalTicks = quantiles(ticks, "_total_ticks")
+	r.P5Seconds, r.P50Seconds, r.P95Seconds = quantiles(realTime, "_seconds")
+	r.TicksCurve, r.SecondsCurve = ticks.curve(), realTime.curve()
+	if deadline.Ticks > 0 {
+		r.Risk = ticks.risk(deadline)
+	} else {
+		r.Risk = realTime.risk(deadline)
+	}
+	return r
+}

@@ -1,0 +1,178 @@
+package mtd
+
+import "github.com/riposte-irs/riposte/sdk"
+
+// limit ends a run after so many ticks, or once the real clock has reached a time.
+type limit struct{ ticks, clock int64 }
+
+// run plays one attack, from event to event. It pauses when it needs shifts that a strategy has not yet
+// given, so that one request can serve many runs.
+type run struct {
+	*Evaluator
+	limit    limit
+	fronts   []front // the targets in order, and in a trace then the other nodes
+	recorder *recorder
+
+	number         int
+	seed           uint64
+	tick, time     int64 // that of the next move, and the real time at its start
+	crafting       int64
+	crafters, wins int
+	watched        []watch
+	starved        []need
+	fuel           int
+}
+
+// watch says when a front next needs attention.
+type watch struct {
+	tick, clock int64
+	front       *front
+}
+
+// need is a feed that must be filled at least up to a tick.
+type need struct {
+	feed *feed
+	now  int64
+}
+
+func (e *Evaluator) newRun(nodes []int, until limit) *run {
+	r := &run{Evaluator: e, limit: until, fronts: make([]front, len(nodes))}
+	for i, node := range nodes {
+		r.fronts[i] = front{site: &e.sites[node], feeds: make([]feed, len(e.sites[node].techniques))}
+	}
+	return r
+}
+
+func (r *run) start(seed uint64, number int) {
+	r.number, r.seed = number, sdk.Scramble(sdk.Scramble(seed)+uint64(number))
+	r.tick, r.time, r.crafting, r.crafters, r.wins, r.watched = 1, 0, 0, 0, 0, r.watched[:0]
+	for i := range r.fronts {
+		attacked := i == 0 || r.Attacker.Parallel && i < len(r.Attacker.Targets)
+		if attacked || r.recorder != nil {
+			r.watch(&r.fronts[i])
+		}
+		if attacked {
+			r.fronts[i].attack(&r.Attacker, 1)
+		}
+	}
+}
+
+func (r *run) watch(f *front) {
+	f.start(r.seed)
+	r.watched = append(r.watched, watch{front: f})
+}
+
+// play goes on until the run is over, and reports that. It returns sooner when feeds are starved, and
+// now and then so that its caller can look at the context.
+func (r *run) play() (over bool) {
+	r.starved, r.fuel = r.starved[:0], 1<<16
+	for {
+		over = r.tick > r.limit.ticks || r.time >= r.limit.clock
+		next := watch{tick: r.limit.ticks + 1, clock: r.limit.clock}
+		for i := 0; i < len(r.watched); i++ {
+			w := &r.watched[i]
+			if (w.tick <= r.tick || w.clock <= r.time) && r.attend(w, over) {
+				if r.wins++; r.wins == r.Attacker.Need {
+					return true
+				}
+				i = r.afterWin(i)
+				continue
+			}
+			next.tick, next.clock = min(next.tick, w.tick), min(next.clock, w.clock)
+		}
+		if r.fuel -= len(r.watched); over || next.tick <= r.tick || r.fuel < 0 {
+			return over
+		}
+		r.advance(next)
+	}
+}
+
+// afterWin turns from the watched front i to the next target, and returns the index to go on after.
+func (r *run) afterWin(i int) int {
+	if r.recorder == nil {
+		last := len(r.watched) - 1
+		r.watched[i], r.watched = r.watched[last], r.watched[:last]
+	}
+	if !r.Attacker.Parallel {
+		if r.recorder == nil {
+			r.watch(&r.fronts[r.wins])
+		} else {
+			r.watched[r.wins].tick = 0
+		}
+		r.fronts[r.wins].attack(&r.Attacker, r.tick)
+	}
+	return i - 1
+}
+
+// attend brings a front up to the start of the tick, and reports whether it has just been won.
+func (r *run) attend(w *watch, over bool) (won bool) {
+	f := w.front
+	before := f.state
+	if f.catchUp(&r.Attacker, r.tick, r.time); f.state == idle && before != idle {
+		won = true
+	} else if w.tick = 0; !over && r.fire(f) {
+		w.tick, w.clock = f.wake()
+	}
+	if before == Weaponisation {
+		r.crafters--
+	}
+	if f.state == Weaponisation {
+		r.crafters++
+	}
+	if r.recorder != nil {
+		r.recorder.noteState(r, f)
+	}
+	return won
+}
+
+// fire applies the shifts that are due, and reports whether it got through them all.
+func (r *run) fire(f *front) (complete bool) {
+	complete = true
+	for i := range f.feeds {
+		feed := &f.feeds[i]
+		for now := feed.now(r.tick, r.time); feed.due <= now; {
+			if feed.starved() {
+				r.starved, complete = append(r.starved, need{feed, now}), false
+				break
+			}
+			if r.fuel--; r.fuel < 0 {
+				return false
+			}
+			// Before the attack only the last value matters, and one shift of an address is as good as many.
+			if r.recorder == nil && (f.opened == r.tick || feed.unit != 0 && feed.Dimension.AlwaysShifts()) {
+				feed.skipTo(now)
+			}
+			from, state := f.values[feed.Dimension], f.state
+			if f.shift(feed.Dimension, feed.pop(), &r.Attacker) && r.recorder != nil {
+				r.recorder.noteShift(r, f, feed, from, state)
+			}
+		}
+	}
+	return complete
+}
+
+// advance passes the ticks before the next event. One on the real clock takes effect when the tick in
+// which it falls has ended.
+func (r *run) advance(next watch) {
+	ticks, length := next.tick-r.tick, r.otherTime
+	if r.crafters > 0 {
+		length = r.craftTime
+	}
+	if r.time+ticks*length > next.clock {
+		ticks = (next.clock - r.time + length - 1) / length
+	}
+	if r.tick, r.time = r.tick+ticks, r.time+ticks*length; r.crafters > 0 {
+		r.crafting += ticks
+	}
+}
+
+// Outcome is how one run ended.
+type Outcome struct {
+	// Ticks counts them all, and Crafting those in which the attacker crafted.
+	Ticks, Crafting int32
+	Won             bool
+}
+
+func (r *run) outcome() Outcome {
+	return Outcome{int32(r.tick - 1), int32(r.crafting), r.wins == r.Attacker.Need}
+}

@@ -1,0 +1,171 @@
+// Package mtd measures how long a moving target defence delays an attacker who works through a kill chain.
+// It follows Xiong, Yang and Zhao (2019), under the rules of docs/mtd-model.md.
+package mtd
+
+import (
+	"math"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// The limits of a scenario.
+const (
+	MaxTicks = 1_000_000_000
+	MaxPool  = 1_000_000_000_000_000
+	// DefaultMaxTicks cuts off the runs of a scenario that sets no limit, unless the deadline needs more.
+	DefaultMaxTicks = 100_000
+)
+
+// Dimension is something about a node that can shift.
+type Dimension uint8
+
+// The dimensions. IP and Port are a node's address, and OS and Service its shape.
+const (
+	IP Dimension = iota
+	Port
+	OS
+	Service
+	Layout
+	Format
+	Dimensions = iota
+)
+
+// DimensionNames lists the dimensions in order, as files name them.
+func DimensionNames() []string { return []string{"ip", "port", "os", "service", "layout", "format"} }
+
+func (d Dimension) String() string { return DimensionNames()[d] }
+
+// MarshalText writes the name.
+func (d Dimension) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// IsAddress reports whether the attacker has to scan for the dimension.
+func (d Dimension) IsAddress() bool { return d <= Port }
+
+// IsShape reports whether an exploit is crafted for the dimension.
+func (d Dimension) IsShape() bool { return d == OS || d == Service }
+
+// AlwaysShifts reports whether a firing counts as a shift even if it keeps the value.
+func (d Dimension) AlwaysShifts() bool { return d.IsAddress() || d == Format }
+
+// Scenario is a system, its defence and its attacker. This package trusts it to be within the limits that
+// host/scenario checks, and never changes it.
+type Scenario struct {
+	Name     string
+	Software []Software
+	Nodes    []Node
+	Links    []Link
+	Defence  []Technique
+	Attacker Attacker
+	// CraftSeconds is the length of a tick in which the attacker crafts, and OtherSeconds that of any other.
+	CraftSeconds, OtherSeconds float64
+	// MaxTicks cuts off a run, or is 0 for the default.
+	MaxTicks int64
+}
+
+// Software is an operating system or a service. Its scores are sums over its vulnerabilities.
+type Software struct {
+	Name           string  `json:"name"`
+	Version        string  `json:"version,omitempty"`
+	Vulns          int64   `json:"vulns"`
+	ZeroDays       int64   `json:"zero_days"`
+	Base           float64 `json:"base"`
+	Impact         float64 `json:"impact"`
+	Exploitability float64 `json:"exploitability"`
+}
+
+// Node is a host, with a pool of values in each dimension.
+type Node struct {
+	Name, Protocol, Support string
+	// Privilege is the least that an attack needs: an index of [Privileges].
+	Privilege int
+	// Pools are at least 1. Start holds each first value, or -1 to draw it.
+	Pools, Start [Dimensions]int64
+	// OS and Service are those pools, as indices of the scenario's software. Either may be empty.
+	OS, Service []int
+}
+
+// Privileges lists the privileges from the lowest.
+func Privileges() []string { return []string{"guest", "user", "admin"} }
+
+// Link joins two nodes or clients both ways.
+type Link struct {
+	From   string  `json:"from"`
+	To     string  `json:"to"`
+	Weight float64 `json:"weight"`
+}
+
+// Technique shifts one dimension of one node.
+type Technique struct {
+	Node      int
+	Dimension Dimension
+	Strategy  string
+	Settings  sdk.Settings
+	// Clock, if not 0, puts the strategy on the real clock, with ticks of this length.
+	Clock time.Duration
+	// Detect is the chance that a tick of the attacker from delivery on raises an alarm.
+	Detect float64
+	// Cost is that of one firing.
+	Cost float64
+}
+
+// Knowledge is how the attacker picks the next address to probe.
+type Knowledge uint8
+
+// The knowledge models.
+const (
+	StepByStep Knowledge = iota // 0, 1, 2 and so on
+	Random                      // any, with replacement
+	Wait                        // always 0
+)
+
+// Attacker says whom the attacker goes for, and how fast it works.
+type Attacker struct {
+	Knowledge Knowledge
+	// Targets are indices of nodes, attacked in turn unless Parallel. The attack ends when Need are won.
+	Targets  []int
+	Parallel bool
+	Need     int
+	// CraftRate is the number of vulnerabilities that a tick of crafting covers. CraftTicks overrides
+	// the result for an OS, by its name.
+	CraftRate  float64
+	CraftTicks map[string]int64
+	// Ticks holds the length of each state from Delivery on.
+	Ticks [States]int32
+}
+
+// shape returns the software that a node runs with those values.
+func (s *Scenario) shape(node *Node, osValue, serviceValue int64) (os, service Software) {
+	if len(node.OS) > 0 {
+		os = s.Software[node.OS[osValue]]
+	}
+	if len(node.Service) > 0 {
+		service = s.Software[node.Service[serviceValue]]
+	}
+	return os, service
+}
+
+// CraftTicks returns how long it takes to craft for a node with those values of OS and Service.
+func (s *Scenario) CraftTicks(node *Node, osValue, serviceValue int64) int32 {
+	os, service := s.shape(node, osValue, serviceValue)
+	if ticks, fixed := s.Attacker.CraftTicks[os.Name]; fixed {
+		return int32(ticks)
+	}
+	// A quotient that is whole on paper, as 21/0.7 is, may come out a little above that.
+	const rounding = 1e-9
+	return int32(min(max(1, math.Ceil(float64(os.Vulns+service.Vulns)/s.Attacker.CraftRate-rounding)), MaxTicks+1))
+}
+
+// Span is a length of time in ticks or, if that is 0, in seconds on the real clock.
+type Span struct {
+	Ticks   int64   `json:"ticks,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+}
+
+// The real clock counts in whole microseconds, so that it never drifts.
+const microsecond = 1e-6
+
+func microseconds(seconds float64) int64 { return int64(min(math.Round(seconds/microsecond), never)) }
+
+// never is later than any tick or time of a run, and leaves room to add a few of itself.
+const never = 1 << 60

@@ -1,0 +1,90 @@
+package mtd
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+)
+
+// Simulate plays options.Runs runs, numbered from first. An outcome depends only on the seed and the
+// run's number, so the parts of a simulation can be played anywhere, and joined for [Evaluator.Summarise].
+func (e *Evaluator) Simulate(ctx context.Context, options Options, first int) ([]Outcome, error) {
+	return e.simulate(ctx, options, first, e.limitFor(options.Deadline))
+}
+
+// simulation is the work that its goroutines share.
+type simulation struct {
+	options       Options
+	first, grain  int
+	outcomes      []Outcome
+	claimed, done atomic.Int64
+}
+
+func (e *Evaluator) simulate(ctx context.Context, options Options, first int, until limit) ([]Outcome, error) {
+	workers := parallel.Workers(options.Workers)
+	s := &simulation{options: options, first: first, grain: min(256, options.Runs/workers/64+1), outcomes: make([]Outcome, options.Runs)}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	parallel.For(workers, workers, 1, func(_, _, _ int) {
+		lanes := make([]*run, min(e.lanes(), options.Runs/workers+1))
+		for i := range lanes {
+			lanes[i] = e.newRun(e.Attacker.Targets, until)
+		}
+		if err := s.work(ctx, lanes, e.newSupplier()); err != nil {
+			fail(err)
+		}
+	})
+	return s.outcomes, context.Cause(ctx)
+}
+
+// lanes is the number of runs that one goroutine plays side by side, to share the requests to strategies.
+func (e *Evaluator) lanes() int {
+	const mostLanes, mostFeeds = 1024, 1 << 15
+	feeds, asks := 0, false
+	for _, target := range e.Attacker.Targets {
+		techniques := e.sites[target].techniques
+		feeds += 1 + len(techniques)
+		asks = asks || slices.ContainsFunc(techniques, func(t technique) bool { return !t.promised() })
+	}
+	if !asks {
+		return 1
+	}
+	return min(mostLanes, mostFeeds/feeds+1)
+}
+
+func (s *simulation) work(ctx context.Context, lanes []*run, supplies *supplier) error {
+	var next, end, finished int
+	restart := func(r *run) bool {
+		if next == end {
+			if done := s.done.Add(int64(finished)); s.options.Progress != nil {
+				s.options.Progress(Simulated, int(done), len(s.outcomes))
+			}
+			next = min(int(s.claimed.Add(int64(s.grain)))-s.grain, len(s.outcomes))
+			if end, finished = min(next+s.grain, len(s.outcomes)), 0; next == end {
+				return false
+			}
+		}
+		r.start(s.options.Seed, s.first+next)
+		next++
+		return true
+	}
+	lanes = slices.DeleteFunc(lanes, func(r *run) bool { return !restart(r) })
+	for len(lanes) > 0 {
+		lanes = slices.DeleteFunc(lanes, func(r *run) bool {
+			for ctx.Err() == nil && r.play() {
+				s.outcomes[r.number-s.first] = r.outcome()
+				if finished++; !restart(r) {
+					return true
+				}
+			}
+			supplies.add(r.starved)
+			return false
+		})
+		if err := supplies.deliver(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package mtd
+
+import (
+	"context"
+
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/wire"
+)
+
+// supplier fills starved feeds, with one request to each schedule. It serves one goroutine. A strategy's
+// answer does not depend on how the ticks are split, so neither does a result.
+type supplier struct {
+	orders  []order // by schedule
+	pending []*order
+	runs    []sdk.Run
+}
+
+type order struct {
+	needs []need
+	ahead int64 // how many ticks to ask for
+}
+
+func (e *Evaluator) newSupplier() *supplier {
+	return &supplier{orders: make([]order, len(e.schedules))}
+}
+
+func (s *supplier) add(needs []need) {
+	for _, n := range needs {
+		o := &s.orders[n.feed.index]
+		if len(o.needs) == 0 {
+			s.pending = append(s.pending, o)
+		}
+		o.needs = append(o.needs, n)
+	}
+}
+
+func (s *supplier) deliver(ctx context.Context) error {
+	const mostRuns = 2048
+	for _, o := range s.pending {
+		for from := 0; from < len(o.needs); from += mostRuns {
+			needs := o.needs[from:min(from+mostRuns, len(o.needs))]
+			err := s.fill(ctx, o, needs)
+			// A strategy that suddenly shifts far more often can outgrow a response, but not over so few ticks.
+			if safe := int64(wire.MaxShifts / len(needs) / reach); err != nil && ctx.Err() == nil && o.ahead > safe {
+				o.ahead = safe
+				if s.fill(ctx, o, needs) == nil {
+					err = nil
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		o.needs = o.needs[:0]
+	}
+	s.pending = s.pending[:0]
+	return ctx.Err()
+}
+
+// reach is how many times the usual span is asked for by a feed that is far behind.
+const reach = 4
+
+func (s *supplier) fill(ctx context.Context, o *order, needs []need) error {
+	o.ahead, s.runs = max(o.ahead, 16), s.runs[:0]
+	var asked float64
+	for _, n := range needs {
+		run := n.feed.run
+		run.Until = min(n.now+o.ahead-1, run.Until+reach*o.ahead)
+		asked += float64(run.Until - n.feed.run.Until)
+		s.runs = append(s.runs, run)
+	}
+	first := needs[0].feed
+	answer, err := first.ask(ctx, s.runs)
+	if err != nil {
+		return err
+	}
+	shifts := 0
+	for i, n := range needs {
+		n.feed.queue, n.feed.run.Until = answer.Timetables[i], s.runs[i].Until
+		n.feed.lookAhead()
+		shifts += len(n.feed.queue)
+	}
+	// Shifts past the end of a run are wasted, and so are those past an alarm.
+	wanted := 12.0
+	if first.Detect > 0 {
+		wanted = 2
+	}
+	o.ahead = int64(min(wanted*asked/float64(shifts+1), 2*float64(o.ahead), 1<<40))
+	return nil
+}

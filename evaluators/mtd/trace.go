@@ -1,0 +1,152 @@
+package mtd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// MaxTraceEvents is the most shifts and stages of one trace.
+const MaxTraceEvents = 500_000
+
+// ErrTraceTooLong reports a run that is too eventful to trace.
+var ErrTraceTooLong = fmt.Errorf("the run has more than %d shifts and stages; cut it off at fewer ticks", MaxTraceEvents)
+
+// Trace is one run in full. Its JSON is what riposte mtd trace --json prints.
+type Trace struct {
+	Name       string  `json:"name"`
+	Won        bool    `json:"won"`
+	CraftTicks int64   `json:"craft_ticks"`
+	OtherTicks int64   `json:"other_ticks"`
+	Seconds    float64 `json:"seconds"`
+	// Start is the surface on tick 1. With the Shifts of all nodes, it gives the defender's sequence.
+	Start  Surface `json:"start"`
+	Shifts []Shift `json:"shifts"`
+	// Attacks holds the attacker's sequence on each target.
+	Attacks []Attack `json:"attacks"`
+}
+
+// Shift is a change to a node, which takes effect at the start of a tick.
+type Shift struct {
+	Tick      int64     `json:"tick"`
+	Seconds   float64   `json:"seconds"`
+	Dimension Dimension `json:"shift"`
+	From      int64     `json:"from"`
+	To        int64     `json:"to"`
+	// Setback is the state that the shift threw the attacker out of, if any.
+	Setback *State `json:"setback,omitempty"`
+	// The node and the system after the shift.
+	NodeSurface
+	System Exposure `json:"system"`
+}
+
+// Attack is the course of the attack on one target.
+type Attack struct {
+	Target string  `json:"target"`
+	Won    bool    `json:"won"`
+	Stages []Stage `json:"stages"`
+
+	start [Dimensions]int64
+}
+
+// Stage is an unbroken stay in one state, from one tick to another inclusive.
+type Stage struct {
+	State State `json:"state"`
+	From  int64 `json:"from"`
+	To    int64 `json:"to"`
+}
+
+// recorder writes down a run.
+type recorder struct {
+	trace   *Trace
+	attacks map[*front]*Attack
+	nodes   []NodeSurface
+	system  Exposure
+	events  int
+}
+
+// Trace plays one run, in which every node shifts.
+func (e *Evaluator) Trace(ctx context.Context, seed uint64) (*Trace, error) {
+	nodes, place := slices.Clone(e.Attacker.Targets), map[int]int{}
+	for i, node := range nodes {
+		place[node] = i
+	}
+	for node := range e.Nodes {
+		if _, listed := place[node]; !listed {
+			place[node], nodes = len(nodes), append(nodes, node)
+		}
+	}
+	r, supplies := e.newRun(nodes, e.limitFor(Span{})), e.newSupplier()
+	t := &Trace{Name: e.Name, Shifts: []Shift{}, Attacks: make([]Attack, len(e.Attacker.Targets))}
+	r.recorder = &recorder{trace: t, attacks: map[*front]*Attack{}}
+	r.start(seed, 0)
+	t.Start = e.Surface(func(node int) [Dimensions]int64 { return r.fronts[place[node]].values })
+	r.recorder.nodes, r.recorder.system = slices.Clone(t.Start.Nodes), t.Start.System
+	for i, node := range e.Attacker.Targets {
+		t.Attacks[i] = Attack{Target: e.Nodes[node].Name, Stages: []Stage{}, start: r.fronts[i].values}
+		r.recorder.attacks[&r.fronts[i]] = &t.Attacks[i]
+	}
+	for !r.play() {
+		if r.recorder.events > MaxTraceEvents {
+			return nil, ErrTraceTooLong
+		}
+		supplies.add(r.starved)
+		if err := supplies.deliver(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r.recorder.finish(r)
+	return t, nil
+}
+
+func (c *recorder) noteState(r *run, f *front) {
+	a := c.attacks[f]
+	if a == nil || a.Won || len(a.Stages) == 0 && f.state == idle {
+		return
+	}
+	// A run that has paused can come back to a tick, and find the attacker set back.
+	if n := len(a.Stages); n > 0 && a.Stages[n-1].From == r.tick {
+		a.Stages = a.Stages[:n-1]
+	}
+	if n := len(a.Stages); n > 0 {
+		if a.Stages[n-1].To = r.tick - 1; a.Stages[n-1].State == f.state {
+			return
+		}
+	}
+	if a.Won = f.state == idle; !a.Won {
+		a.Stages, c.events = append(a.Stages, Stage{f.state, r.tick, r.tick}), c.events+1
+	}
+}
+
+func (c *recorder) noteShift(r *run, f *front, cause *feed, from int64, before State) {
+	d, node := cause.Dimension, &c.nodes[f.site.index]
+	after := r.nodeSurface(f.site.Node, f.values, node.Weight)
+	if d.IsShape() {
+		c.system.add(-node.Weight, node.Exposure)
+		c.system.add(node.Weight, after.Exposure)
+	}
+	*node = after
+	time := r.time
+	if cause.unit != 0 {
+		time = (cause.run.Last.Tick - 1) * cause.unit
+	}
+	shift := Shift{Tick: r.tick, Seconds: float64(time) / (1 / microsecond), Dimension: d, From: from, To: f.values[d], NodeSurface: after, System: c.system}
+	if before != f.state {
+		shift.Setback = &before
+	}
+	c.trace.Shifts, c.events = append(c.trace.Shifts, shift), c.events+1
+}
+
+// finish drops what was noted of the tick after the last.
+func (c *recorder) finish(r *run) {
+	t, end := c.trace, r.outcome()
+	t.Won, t.CraftTicks, t.OtherTicks = end.Won, int64(end.Crafting), int64(end.Ticks-end.Crafting)
+	t.Seconds = r.seconds(float64(end.Ticks), float64(end.Crafting))
+	t.Shifts = slices.DeleteFunc(t.Shifts, func(s Shift) bool { return s.Tick == r.tick })
+	for i := range t.Attacks {
+		a, f := &t.Attacks[i], &r.fronts[i]
+		f.catchUp(&r.Attacker, r.tick, r.time)
+		c.noteState(r, f)
+		a.Stages = slices.DeleteFunc(a.Stages, func(s Stage) bool { return s.From == r.tick })
+	}
+}

@@ -1,0 +1,125 @@
+package nhhmm_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/riposte-irs/riposte/evaluators/mtd"
+	"github.com/riposte-irs/riposte/evaluators/nhhmm"
+	"github.com/riposte-irs/riposte/host/scenario"
+	"github.com/riposte-irs/riposte/plugins/strategies"
+)
+
+// TestMain seeds the property tests. The same flags on the command line override it.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func bind(t testing.TB, source []byte) *mtd.Evaluator {
+	t.Helper()
+	file, findings := scenario.Load("test.yaml", source)
+	if file == nil {
+		t.Fatal(findings)
+	}
+	return must(mtd.New(t.Context(), &file.Scenario, map[string]mtd.Scheduler{"periodic": mtd.Linked(strategies.All()["periodic"])}))
+}
+
+func caseStudy(t testing.TB) *mtd.Evaluator {
+	t.Helper()
+	return bind(t, must(os.ReadFile("../../examples/mtd/multi-low-sfr.yaml")))
+}
+
+func TestGoldenTrace(t *testing.T) {
+	e := bind(t, []byte(`
+software: {a: {vulns: 100}}
+nodes: {web: {ip: 4, os: a, start: {ip: 2}}}
+defence: [{node: web, shift: ip, method: cycle, schedule: {kind: periodic, period: 10}}]
+attacker: {targets: web, ticks: {c2: 4}}`))
+	seen := must(must(e.Trace(t.Context(), 1)).Observe(0, mtd.Sensor{}))
+	for noise, want := range map[float64]float64{0: -87.218762, 0.05: -92.501971} {
+		for _, margin := range []float64{math.Inf(1), nhhmm.DefaultMargin} {
+			path, score, err := nhhmm.New(e.Scenario, 0, nhhmm.Paper(), noise).PartialViterbi(t.Context(), seen, margin)
+			if got := strings.ReplaceAll(fmt.Sprint(path), " ", ""); err != nil || got != "[RRRWWDEICCRRRRWDEICCRWDEICA]" || math.Abs(score-want) > 1e-6 {
+				t.Errorf("noise %v, margin %v: %s, %v, %v", noise, margin, got, score, err)
+			}
+		}
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	if got := nhhmm.Signature(); got != (nhhmm.Patterns{"00000010", "10100010", "10111010", "10111010", "1-111010", "1-111110", "1-111111"}) {
+		t.Error(got)
+	}
+	for s, symbols := range []int{32, 16, 64, 4, 8, 16, 16} {
+		if got := 1 << strings.Count(nhhmm.Paper()[s], "-"); got != symbols {
+			t.Errorf("%v is compatible with %d symbols", mtd.State(s), got)
+		}
+	}
+}
+
+// Always answering R would be right on nine ticks in ten, so only the others are judged. The reference
+// figures come from 200 runs, which leaves them about half a point from the truth, and a point at 20% noise.
+func TestAccuracyOutsideReconnaissance(t *testing.T) {
+	e, runs := caseStudy(t), uint64(1000)
+	if testing.Short() {
+		runs = 200
+	}
+	for _, c := range []struct {
+		noise, loss, slack float64
+		want               [4]float64 // Viterbi, partial at 7 and at 0, and Viterbi with signatures
+	}{
+		{0, 0, 0.5, [4]float64{99.7, 99.7, 93.5, 100}},
+		{0.05, 0, 0.5, [4]float64{94.4, 94.3, 85.5, 98.2}},
+		{0.2, 0, 1, [4]float64{88, 88, 80, 92.1}},
+		{0.05, 0.5, 0.5, [4]float64{91.5, 91.5, 82.6, 94.5}},
+	} {
+		paper, signature := nhhmm.New(e.Scenario, 0, nhhmm.Paper(), c.noise), nhhmm.New(e.Scenario, 0, nhhmm.Signature(), c.noise)
+		var right [4]float64
+		var judged, agreed float64
+		for seed := range runs {
+			trace := must(e.Trace(t.Context(), seed))
+			seen := must(trace.Observe(0, mtd.Sensor{Noise: c.noise, Loss: c.loss, Seed: seed}))
+			var paths [4][]mtd.State
+			for i, margin := range []float64{math.Inf(1), nhhmm.DefaultMargin, 0} {
+				paths[i], _, _ = paper.PartialViterbi(t.Context(), seen, margin)
+			}
+			if paths[3], _, _ = signature.Viterbi(t.Context(), seen); slices.Equal(paths[0], paths[1]) {
+				agreed++
+			}
+			for _, stage := range trace.Attacks[0].Stages {
+				for tick := stage.From; tick <= stage.To && stage.State != mtd.Reconnaissance; tick++ {
+					judged++
+					for i, path := range paths {
+						if path[tick-1] == stage.State {
+							right[i]++
+						}
+					}
+				}
+			}
+		}
+		for i := range right {
+			if right[i] *= 100 / judged; right[i] < c.want[i]-c.slack {
+				t.Errorf("noise %v, loss %v: decoder %d is right on %.2f%%, want %v%%", c.noise, c.loss, i, right[i], c.want[i])
+			}
+		}
+		if t.Logf("noise %v, loss %v: %.2f; partial agrees in %v runs of %d", c.noise, c.loss, right, agreed, runs); agreed < 0.97*float64(runs) {
+			t.Error("partial Viterbi differs too often")
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/mtd"
+	"github.com/riposte-irs/riposte/host/internal/diag"
+)
+
+// SweepAxis lists what to try for one dimension. What it leaves empty stays as in the scenario.
+type SweepAxis struct {
+	// Node is "" for every target.
+	Node      string
+	Dimension mtd.Dimension
+	// Periods are mean times between shifts. The zero Span stands for no shifts.
+	Periods    []mtd.Span
+	Pools      []int64
+	Strategies []string
+}
+
+func combine(axes []SweepAxis, strategies []string) ([]SweepPoint, error) {
+	if len(axes) == 0 {
+		axes = []SweepAxis{{Dimension: mtd.IP}}
+		for _, minutes := range []float64{1, 2, 5, 10, 20, 30, 45, 60, 90, 120, 240, 480, 720} {
+			axes[0].Periods = append(axes[0].Periods, mtd.Span{Seconds: 60 * minutes})
+		}
+	}
+	points := []SweepPoint{{}}
+	for _, axis := range axes {
+		for _, name := range axis.Strategies {
+			if !slices.Contains(strategies, name) {
+				return nil, optionErrorf("unknown strategy %q; %s", name, diag.Suggest(name, strategies))
+			}
+		}
+		if axis.Dimension >= mtd.Dimensions {
+			return nil, optionErrorf("there is no dimension %d", axis.Dimension)
+		}
+		if len(points)*max(len(axis.Periods), 1)*max(len(axis.Pools), 1)*max(len(axis.Strategies), 1) > MaxSweepPoints {
+			return nil, optionErrorf("the sweep has more than %d combinations", MaxSweepPoints)
+		}
+		var longer []SweepPoint
+		for _, choice := range axis.choices() {
+			for _, p := range points {
+				longer = append(longer, SweepPoint{Choices: append(slices.Clone(p.Choices), choice)})
+			}
+		}
+		points = longer
+	}
+	return points, nil
+}
+
+func (a *SweepAxis) choices() (choices []SweepChoice) {
+	seen := map[SweepChoice]bool{}
+	for _, pool := range orZero(a.Pools) {
+		for _, strategy := range orZero(a.Strategies) {
+			for _, period := range orZero(a.Periods) {
+				c := SweepChoice{Node: a.Node, Dimension: a.Dimension, Strategy: strategy, Period: period, Pool: pool}
+				if len(a.Periods) > 0 && period == (mtd.Span{}) {
+					c.Strategy, c.Off = "", true
+				}
+				if !seen[c] {
+					seen[c], choices = true, append(choices, c)
+				}
+			}
+		}
+	}
+	return choices
+}
+
+func orZero[T any](values []T) []T {
+	if len(values) == 0 {
+		return make([]T, 1)
+	}
+	return values
+}

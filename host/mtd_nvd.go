@@ -1,0 +1,55 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/riposte-irs/riposte/host/scenario"
+)
+
+// NVD fills in the vulnerability figures of scenarios from NVD's files. It keeps only what concerns their
+// software, so the files may be of any size. It is for one goroutine.
+type NVD struct {
+	scenarios []*Scenario
+	data      *scenario.NVD
+}
+
+// NewNVD returns an NVD that has read nothing yet.
+func NewNVD(scenarios ...*Scenario) *NVD {
+	files := make([]*scenario.File, len(scenarios))
+	for i, s := range scenarios {
+		files[i] = s.file
+	}
+	return &NVD{slices.Clone(scenarios), scenario.NewNVD(files...)}
+}
+
+// Read adds a feed or pages of the API, in CVE JSON 2.0, gzipped or not. A bad file gives an [OptionError]
+// that starts with its name.
+func (n *NVD) Read(ctx context.Context, name string, file io.Reader) error {
+	err := n.data.Read(ctx, file)
+	if err != nil && ctx.Err() == nil {
+		return optionErrorf("%s: %w", name, err)
+	}
+	return err
+}
+
+// Fill returns the scenarios in order, with their figures and any further Warnings, and the warnings about
+// the files. The error is [Diagnostics] if software that has no figures of its own is never mentioned.
+func (n *NVD) Fill() (filled []*Scenario, warnings []string, _ error) {
+	if read, announced := n.data.Count(); read < announced {
+		warnings = append(warnings, fmt.Sprintf("the NVD files hold %d of the %d CVEs that they announce, so pages are missing and the figures may be too low", read, announced))
+	}
+	for _, s := range n.scenarios {
+		if !s.file.UsesNVD() {
+			warnings = append(warnings, fmt.Sprintf("no software of %s has a cpe, so the NVD files change nothing in it", s.file.Name))
+		}
+		file, findings := n.data.Fill(s.file)
+		if file == nil {
+			return nil, nil, findings
+		}
+		filled = append(filled, &Scenario{slices.Concat(s.Warnings, findings).Sorted(), file})
+	}
+	return filled, warnings, nil
+}

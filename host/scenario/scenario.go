@@ -1,0 +1,85 @@
+// Package scenario reads what the evaluation of a moving target defence starts from: a scenario file,
+// vulnerability data from NVD, and a defender's observations.
+package scenario
+
+import (
+	_ "embed" // for the schema
+	"fmt"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/mtd"
+	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+)
+
+// formatVersion is the newest version of the scenario format. A file that names none is of version 1.
+const formatVersion = 1
+
+//go:embed schema.json
+var schema string
+
+// Schema returns the JSON Schema of scenario files.
+func Schema() string { return schema }
+
+// File is a scenario that has been checked. It is never changed, and is safe for concurrent use.
+type File struct {
+	mtd.Scenario
+	schedules []schedule // by technique
+	products  []product  // the software that names a CPE
+	filter    nvdFilter
+}
+
+// Recognise reports whether a file is meant as a scenario, and not as a model.
+func Recognise(source []byte) bool {
+	_, root := yamldoc.Parse("", source)
+	votes := 0
+	for _, entry := range root.Entries() {
+		switch entry.Name {
+		case "nodes", "software", "links", "defence":
+			votes++
+		case "state", "actions", "goal", "reward":
+			votes--
+		}
+	}
+	return votes > 0
+}
+
+// Load reads a scenario in YAML or JSON. The file is nil if the findings hold an error.
+func Load(name string, source []byte) (*File, diag.List) {
+	document, root := yamldoc.Parse(name, source)
+	l := &loader{File: new(File), document: document}
+	l.Name = name
+	l.load(root)
+	findings := document.Findings()
+	if findings.HasErrors() {
+		return nil, findings
+	}
+	return l.File, findings
+}
+
+// CheckStrategies reports each technique whose strategy is not among those known.
+func (f *File) CheckStrategies(known []string) (findings diag.List) {
+	for _, s := range f.schedules {
+		if !slices.Contains(known, s.kind) && len(findings) < 200 {
+			findings = append(findings, s.place.Finding(-1, "unknown-name", fmt.Sprintf("unknown strategy %q", s.kind),
+				fmt.Sprintf("%s (a plugin is named by --plugin %s=PATH or --config)", diag.Suggest(s.kind, known), s.kind)))
+		}
+	}
+	return findings
+}
+
+// Refusal reports, at a technique's place, that its strategy does not take its settings.
+func (f *File) Refusal(technique int, cause error) diag.List {
+	return diag.List{f.schedules[technique].place.Finding(-1, "settings", cause.Error(), "")}
+}
+
+// Node returns the index of the node with that name.
+func (f *File) Node(name string) (int, error) {
+	var all []string
+	for i, node := range f.Nodes {
+		if all = append(all, node.Name); node.Name == name {
+			return i, nil
+		}
+	}
+	return 0, fmt.Errorf("unknown node %q; %s", name, diag.Suggest(name, all))
+}

@@ -1,0 +1,148 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/riposte-irs/riposte/evaluators/mtd"
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+	"github.com/riposte-irs/riposte/plugins/strategies"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// schedule is a strategy with its settings, as the file gives them. A length of time is an mtd.Span.
+type schedule struct {
+	kind     string
+	settings map[string]any
+	place    yamldoc.Node
+}
+
+// isSpan reports whether a setting, of any strategy, is a length of time.
+func isSpan(key string) bool {
+	return key == "period" || key == "alert_period" || key == "min" || key == "max"
+}
+
+func (l *loader) loadTechnique(n yamldoc.Node) {
+	fields := n.Fields("node", "shift", "schedule", "method", "cost")
+	node, knownNode := l.nodes.find(fields.Need("node", "web"))
+	d, knownDimension := namesOf("dimension", mtd.DimensionNames()...).find(fields.Need("shift", "ip"))
+	t := mtd.Technique{Node: node, Dimension: mtd.Dimension(d), Cost: number(fields.Get("cost"), 0, maxSum, 1)}
+	if knownNode && knownDimension && !t.Dimension.AlwaysShifts() && l.Nodes[node].Pools[d] == 1 {
+		l.warn(fields.Get("shift"), "unused", fmt.Sprintf("%s has only one %s, so this never shifts", l.Nodes[node].Name, t.Dimension), "give the node a larger pool")
+	}
+	before := l.document.Mistakes()
+	s := loadSchedule(fields.Need("schedule", "{kind: periodic, period: 50}"), fields.Get("method"), &t)
+	if l.document.Mistakes() == before {
+		if err := s.configure(&t); err != nil {
+			s.place.Fail("settings", err.Error(), "")
+		}
+	}
+	l.Defence, l.schedules = append(l.Defence, t), append(l.schedules, s)
+}
+
+func loadSchedule(n, method yamldoc.Node, t *mtd.Technique) schedule {
+	s := schedule{settings: map[string]any{}}
+	var keys []string
+	for _, entry := range n.Entries() {
+		if keys = append(keys, entry.Name); entry.Name == "kind" {
+			s.kind, s.place = label(entry.Value), entry.Value
+		}
+	}
+	needed, builtIn := builtInSettings(s.kind)
+	if builtIn {
+		keys = append(needed, "kind", "method")
+	}
+	fields := n.Fields(keys...)
+	fields.Need("kind", "periodic")
+	for _, key := range needed {
+		fields.Need(key, map[bool]string{true: "50", false: "0.1"}[isSpan(key)])
+	}
+	if inner := fields.Get("method"); inner.Present() && method.Present() {
+		inner.Fail("duplicate-key", "the method is given twice", "remove one of them")
+	} else if inner.Present() {
+		method = inner
+	}
+	if method.Present() {
+		if s.settings["method"] = label(method); builtIn {
+			namesOf("method", string(strategies.Uniform), string(strategies.Other), string(strategies.Cycle)).find(method)
+		}
+	}
+	for _, key := range keys {
+		switch value := fields.Get(key); {
+		case key == "kind" || key == "method" || !value.Present():
+		case key == "detect":
+			t.Detect = number(value, 0, 1, 0)
+		case builtIn && key == "rate":
+			s.settings[key] = number(value, 1e-15, 1, 1)
+		default:
+			s.settings[key] = loadSetting(key, value, builtIn)
+		}
+	}
+	return s
+}
+
+// loadSetting leaves a plugin's setting as it is, unless it is a duration.
+func loadSetting(key string, n yamldoc.Node, builtIn bool) any {
+	value, ok := n.Data()
+	if !ok || !isSpan(key) {
+		return value
+	}
+	span, err := ParseSpan(fmt.Sprint(value))
+	if err != nil && builtIn {
+		n.Fail("type", err.Error(), "")
+	} else if err != nil {
+		return value
+	}
+	return span
+}
+
+// builtInSettings returns the settings that a built-in strategy needs.
+func builtInSettings(kind string) (keys []string, builtIn bool) {
+	keys, builtIn = map[string][]string{
+		"periodic": {"period"}, "bernoulli": {"rate"}, "interval": {"min", "max"}, "adaptive": {"period", "alert_period", "detect"},
+	}[kind]
+	return keys, builtIn
+}
+
+// configure gives a technique the schedule, and has a built-in strategy check it. Durations become ticks of
+// a second, or of a millisecond if they need that.
+func (s *schedule) configure(t *mtd.Technique) error {
+	var inTicks, inTime []string
+	t.Strategy, t.Clock = s.kind, 0
+	for _, key := range slices.Sorted(maps.Keys(s.settings)) {
+		if span, ok := s.settings[key].(mtd.Span); ok && span.Ticks > 0 {
+			inTicks = append(inTicks, key)
+		} else if ok {
+			if inTime = append(inTime, key); span.Seconds != math.Trunc(span.Seconds) {
+				t.Clock = time.Millisecond
+			} else if t.Clock == 0 {
+				t.Clock = time.Second
+			}
+		}
+	}
+	if len(inTicks) > 0 && len(inTime) > 0 {
+		return fmt.Errorf("%s is in ticks and %s is a duration, but a schedule runs on one clock", inTicks[0], inTime[0])
+	}
+	settings := maps.Clone(s.settings)
+	for _, key := range slices.Concat(inTicks, inTime) {
+		span, _ := settings[key].(mtd.Span)
+		if settings[key] = span.Ticks; span.Ticks == 0 {
+			settings[key] = int64(math.Round(span.Seconds / t.Clock.Seconds()))
+		}
+	}
+	// A rate has no unit of its own, so a sweep gives it as the mean period.
+	if period, ok := settings["period"].(int64); ok && s.kind == "bernoulli" {
+		settings["rate"] = 1 / float64(period)
+		delete(settings, "period")
+	}
+	encoded, err := json.Marshal(settings)
+	t.Settings = sdk.Settings(encoded)
+	if build := strategies.All()[s.kind]; build != nil && err == nil {
+		_, err = build().Configure(t.Settings)
+	}
+	return err
+}
