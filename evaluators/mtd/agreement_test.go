@@ -123,13 +123,14 @@ func TestLargeChainsAreSimulated(t *testing.T) {
 
 func TestCost(t *testing.T) {
 	source := small("", "", "other_seconds: 2", every("ip", 10), every("port", "1m"),
-		"{node: twin, shift: ip, cost: 5, schedule: {kind: interval, min: 10, max: 30}}")
+		"{node: twin, shift: ip, cost: 5, schedule: {kind: interval, min: 10, max: 30}}",
+		"{node: twin, shift: port, cost: 0, schedule: {kind: adaptive, period: 7s, alert_period: 1s, detect: 1}}")
 	firings, cost, err := bind(t, source).Cost(t.Context(), mtd.Span{Seconds: 1200})
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "firings", firings, 60+20+30, 0.2)
-	near(t, "cost", cost, 60+20+5*30, 1)
+	near(t, "firings", firings, 60+20+30+1200.0/7, 1e-9)
+	near(t, "cost", cost, 60+20+5*30, 1e-9)
 }
 
 type schedulerFunc func(runs []sdk.Run) [][]sdk.Shift

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/riposte-irs/riposte/sdk"
-	"github.com/riposte-irs/riposte/sdk/wire"
 )
 
 // Cost returns what the whole defence costs to run for a span of time while nobody attacks: its firings,
@@ -19,7 +18,7 @@ func (e *Evaluator) Cost(ctx context.Context, span Span) (firings, cost float64,
 				ticks = seconds / t.Clock.Seconds()
 			}
 			if _, known := rates[t.schedule]; !known {
-				if rates[t.schedule], err = t.rate(ctx, s.Pools[t.Dimension], max(1, int64(min(ticks, never)))); err != nil {
+				if rates[t.schedule], err = t.rate(ctx, s.Pools[t.Dimension], int64(min(ticks, never>>10))); err != nil {
 					return 0, 0, err
 				}
 			}
@@ -30,29 +29,35 @@ func (e *Evaluator) Cost(ctx context.Context, span Span) (firings, cost float64,
 	return firings, cost, nil
 }
 
-// rate returns the firings in a tick. If the traits do not give it, it is the mean over runs of at least
-// so many ticks.
-func (s *schedule) rate(ctx context.Context, pool, ticks int64) (float64, error) {
-	const enoughShifts, mostRequests, window = 100_000, 200, wire.MaxShifts / 2
-	if s.traits.Period > 0 {
-		return 1 / float64(s.traits.Period), nil
-	} else if s.timed() {
-		return s.traits.Rate, nil
+// rate returns the firings in a tick. If nothing else gives it, it is measured over one run that is many
+// times as long as the ticks of interest.
+func (t *technique) rate(ctx context.Context, pool, ticks int64) (float64, error) {
+	const enoughShifts, leastTicks = 100_000, 50_000_000
+	switch {
+	case t.traits.Period > 0:
+		return 1 / float64(t.traits.Period), nil
+	case t.timed():
+		return t.traits.Rate, nil
+	case t.MeanPeriod > 0:
+		return 1 / t.MeanPeriod, nil
 	}
-	var shifts, covered int64
+	var shifts int64
 	run := sdk.Run{Pool: pool, Last: sdk.Shift{Tick: 1}, Until: 1}
-	for i := 0; i < mostRequests && shifts < enoughShifts; i++ {
-		if run.Until > ticks {
-			run = sdk.Run{Seed: run.Seed + 1, Pool: pool, Last: sdk.Shift{Tick: 1}, Until: 1}
-		}
-		run.Until, covered = run.Until+window, covered+window
-		answer, err := s.ask(ctx, []sdk.Run{run})
+	for window := int64(1 << 16); shifts < enoughShifts && run.Until < max(leastTicks, 100*ticks); {
+		run.Until += window
+		answer, err := t.ask(ctx, []sdk.Run{run})
 		if err != nil {
 			return 0, err
 		}
 		for _, shift := range answer.Timetables[0] {
 			run.Last, shifts = shift, shifts+1
 		}
+		if len(answer.Timetables[0]) < 1000 {
+			window *= 2
+		}
 	}
-	return float64(shifts) / float64(covered), nil
+	if run.Last.Tick <= run.Until/2 {
+		return float64(shifts) / float64(run.Until), nil // it has stopped shifting
+	}
+	return float64(shifts) / float64(run.Last.Tick-1), nil
 }

@@ -93,7 +93,7 @@ func (d *distribution) risk(deadline Span) Risk {
 		time = microseconds(deadline.Seconds)
 	}
 	r := Risk{Deadline: deadline, Method: d.method(), P: d.wonBy(time), CutOff: d.cutBefore(time)}
-	if r.P > 1-1e-9 {
+	if r.P > 1-realTimeError {
 		r.P = 1 // the rest is what the exact method has dropped as negligible
 	}
 	r.Interval[0], _ = wilson(r.P, d.runs)

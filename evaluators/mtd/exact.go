@@ -10,6 +10,8 @@ import (
 const (
 	// drained is the probability of an unfinished attack below which the chain is followed no further.
 	drained = 1e-12
+	// realTimeError bounds what is lost by dropping small probabilities when crafting is tracked.
+	realTimeError = 1e-8
 	// exactBytes bounds each large part of the exact method's memory.
 	exactBytes = 128 << 20
 )
@@ -41,6 +43,7 @@ func (w *wins) add(crafting int, tick int64, p float64) (grown int) {
 		column.first = max(1, tick-stride) // the wins of a step come in any order
 	}
 	if more := int(tick-column.first) + 1 - len(column.by); more > 0 {
+		more = max(more, len(column.by))
 		column.by, grown = append(column.by, make([]float64, more)...), grown+more
 	}
 	column.by[tick-column.first] += p
@@ -91,7 +94,7 @@ func (e *Evaluator) follow(ctx context.Context, s *space, p passage) (*solution,
 		if !fits || s.bytes > 2*exactBytes || cells > exactBytes/8 || s.work > p.budget/32 && projected > p.budget {
 			return nil, errTooLarge
 		}
-		if floats.Sum(result.rest) < drained {
+		if rest := floats.Sum(result.rest); rest < drained || p.tracked && rest < realTimeError/4 {
 			result.rest = nil
 			break
 		}

@@ -105,8 +105,8 @@ type Technique struct {
 	Clock time.Duration
 	// Detect is the chance that a tick of the attacker from delivery on raises an alarm.
 	Detect float64
-	// Cost is that of one firing.
-	Cost float64
+	// Cost is that of one firing. MeanPeriod, in the strategy's ticks, spares measuring how often that is paid.
+	Cost, MeanPeriod float64
 }
 
 // Knowledge is how the attacker picks the next address to probe.

@@ -84,7 +84,7 @@ func (m *mover) apply(op *operator) {
 // applyTracking takes a step for the columns from one up to another. It gives up, and returns false, if
 // the result would have more than so many cells.
 func (m *mover) applyTracking(op *operator, from, to, mostCells int) bool {
-	const negligible, edgeWork, cellWork = 1e-16, 10, 0.3
+	const negligible, edgeWork, cellWork = 1e-14, 10, 0.3
 	first, end := to, from
 	m.bands = m.bands[:0]
 	for i, id := range m.now.live {

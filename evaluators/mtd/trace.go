@@ -33,8 +33,8 @@ type Shift struct {
 	Dimension Dimension `json:"shift"`
 	From      int64     `json:"from"`
 	To        int64     `json:"to"`
-	// Setback is the state that the shift threw the attacker out of, if any.
-	Setback *State `json:"setback,omitempty"`
+	// Setback says that the shift has returned the attacker to reconnaissance.
+	Setback bool `json:"setback"`
 	// The node and the system after the shift.
 	NodeSurface
 	System Exposure `json:"system"`
@@ -130,10 +130,7 @@ func (c *recorder) noteShift(r *run, f *front, cause *feed, from int64, before S
 	if cause.unit != 0 {
 		time = (cause.run.Last.Tick - 1) * cause.unit
 	}
-	shift := Shift{Tick: r.tick, Seconds: float64(time) / (1 / microsecond), Dimension: d, From: from, To: f.values[d], NodeSurface: after, System: c.system}
-	if before != f.state {
-		shift.Setback = &before
-	}
+	shift := Shift{r.tick, float64(time) / (1 / microsecond), d, from, f.values[d], before != f.state, after, c.system}
 	c.trace.Shifts, c.events = append(c.trace.Shifts, shift), c.events+1
 }
 

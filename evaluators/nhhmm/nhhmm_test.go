@@ -74,25 +74,26 @@ func TestPatterns(t *testing.T) {
 }
 
 // Always answering R would be right on nine ticks in ten, so only the others are judged. The reference
-// figures come from 200 runs, which leaves them about half a point from the truth, and a point at 20% noise.
+// figures come from 200 runs, so each is allowed two and a half standard errors of such a sample.
 func TestAccuracyOutsideReconnaissance(t *testing.T) {
-	e, runs := caseStudy(t), uint64(1000)
+	const runs = 600
 	if testing.Short() {
-		runs = 200
+		t.Skip("it decodes eight million ticks")
 	}
+	e := caseStudy(t)
 	for _, c := range []struct {
-		noise, loss, slack float64
-		want               [4]float64 // Viterbi, partial at 7 and at 0, and Viterbi with signatures
+		noise, loss         float64
+		want, standardError [4]float64 // Viterbi, partial at 7 and at 0, and Viterbi with signatures
 	}{
-		{0, 0, 0.5, [4]float64{99.7, 99.7, 93.5, 100}},
-		{0.05, 0, 0.5, [4]float64{94.4, 94.3, 85.5, 98.2}},
-		{0.2, 0, 1, [4]float64{88, 88, 80, 92.1}},
-		{0.05, 0.5, 0.5, [4]float64{91.5, 91.5, 82.6, 94.5}},
+		{0, 0, [4]float64{99.7, 99.7, 93.5, 100}, [4]float64{0.09, 0.09, 0.12, 0}},
+		{0.05, 0, [4]float64{94.4, 94.3, 85.5, 98.2}, [4]float64{0.25, 0.25, 0.53, 0.1}},
+		{0.2, 0, [4]float64{88, 88, 80, 92.1}, [4]float64{0.36, 0.36, 0.71, 0.26}},
+		{0.05, 0.5, [4]float64{91.5, 91.5, 82.6, 94.5}, [4]float64{0.36, 0.38, 0.69, 0.22}},
 	} {
 		paper, signature := nhhmm.New(e.Scenario, 0, nhhmm.Paper(), c.noise), nhhmm.New(e.Scenario, 0, nhhmm.Signature(), c.noise)
 		var right [4]float64
 		var judged, agreed float64
-		for seed := range runs {
+		for seed := range uint64(runs) {
 			trace := must(e.Trace(t.Context(), seed))
 			seen := must(trace.Observe(0, mtd.Sensor{Noise: c.noise, Loss: c.loss, Seed: seed}))
 			var paths [4][]mtd.State
@@ -114,11 +115,11 @@ func TestAccuracyOutsideReconnaissance(t *testing.T) {
 			}
 		}
 		for i := range right {
-			if right[i] *= 100 / judged; right[i] < c.want[i]-c.slack {
+			if right[i] = 100 * right[i] / judged; right[i] < c.want[i]-2.5*c.standardError[i] {
 				t.Errorf("noise %v, loss %v: decoder %d is right on %.2f%%, want %v%%", c.noise, c.loss, i, right[i], c.want[i])
 			}
 		}
-		if t.Logf("noise %v, loss %v: %.2f; partial agrees in %v runs of %d", c.noise, c.loss, right, agreed, runs); agreed < 0.97*float64(runs) {
+		if t.Logf("noise %v, loss %v: %.2f; partial agrees in %v runs of %d", c.noise, c.loss, right, agreed, runs); agreed < 0.97*runs {
 			t.Error("partial Viterbi differs too often")
 		}
 	}

@@ -59,10 +59,12 @@ func (m *Model) Posterior(ctx context.Context, observations []mtd.Observation) (
 // notes its share of that, and for each other the share of it that has advanced.
 func (t *transitions) spread(forward *[states]wide, row *[states]float64, reset int) {
 	for s := states - 1; s >= reset; s-- {
-		advanced, stayed := align(forward[s-1].times(t.hazards[s-1].advance), forward[s].times(t.hazards[s].stay))
-		if forward[s] = (wide{advanced.fraction + stayed.fraction, stayed.scale}); advanced.fraction > 0 {
-			row[s] = advanced.fraction / forward[s].fraction
+		advanced, stayed := forward[s-1].times(t.hazards[s-1].advance), forward[s].times(t.hazards[s].stay)
+		if advanced.scale != stayed.scale {
+			advanced, stayed = align(advanced, stayed)
 		}
+		sum := advanced.fraction + stayed.fraction
+		forward[s], row[s] = wide{sum, stayed.scale}, advanced.fraction/(sum+tiny)
 	}
 	if forward[reset-1] = forward[reset-1].times(t.hazards[reset-1].stay); reset == 1 {
 		row[0] = 1
@@ -81,7 +83,11 @@ type wide struct {
 	scale    int64
 }
 
-const step = 0x1p-256
+const (
+	step = 0x1p-256
+	// tiny is far below any fraction but 0, and keeps a share of nothing at 0.
+	tiny = 0x1p-1000
+)
 
 func zero() wide { return wide{0, 1 << 62} }
 

@@ -112,7 +112,7 @@ func builtInSettings(kind string) (keys []string, builtIn bool) {
 // a second, or of a millisecond if they need that.
 func (s *schedule) configure(t *mtd.Technique) error {
 	var inTicks, inTime []string
-	t.Strategy, t.Clock = s.kind, 0
+	t.Strategy, t.Clock, t.MeanPeriod = s.kind, 0, 0
 	for _, key := range slices.Sorted(maps.Keys(s.settings)) {
 		if span, ok := s.settings[key].(mtd.Span); ok && span.Ticks > 0 {
 			inTicks = append(inTicks, key)
@@ -138,6 +138,10 @@ func (s *schedule) configure(t *mtd.Technique) error {
 	if period, ok := settings["period"].(int64); ok && s.kind == "bernoulli" {
 		settings["rate"] = 1 / float64(period)
 		delete(settings, "period")
+	}
+	if low, ok := settings["min"].(int64); ok && s.kind == "interval" {
+		high, _ := settings["max"].(int64)
+		t.MeanPeriod = float64(low+high) / 2
 	}
 	encoded, err := json.Marshal(settings)
 	t.Settings = sdk.Settings(encoded)

@@ -42,7 +42,13 @@ func decode[T any](c *codec, data []byte, value *T, fields func(*codec, *T)) err
 func read[T any](c *codec, data []byte, value *T, fields func(*codec, *T)) {
 	for len(data) > 0 && c.err == nil {
 		var n int
-		if c.number, c.kind, n = protowire.ConsumeTag(data); n >= 0 {
+		// Nearly every tag is one byte, and a call is dear in wasm.
+		if tag := data[0]; tag >= 1<<3 && tag < 0x80 {
+			c.number, c.kind, n = protowire.Number(tag>>3), protowire.Type(tag&7), 1
+		} else {
+			c.number, c.kind, n = protowire.ConsumeTag(data)
+		}
+		if n >= 0 {
 			switch data = data[n:]; c.kind {
 			case protowire.VarintType:
 				c.integer, n = protowire.ConsumeVarint(data)
@@ -72,7 +78,14 @@ func (c *codec) has(number protowire.Number, kind protowire.Type) bool {
 	return c.number == number && c.kind == kind
 }
 
+// integer is small enough to be inlined, so a field that passes costs no call.
 func integer[T ~int | ~int64 | ~uint64](c *codec, number protowire.Number, value *T) {
+	if !c.reading || c.number == number {
+		varint(c, number, value)
+	}
+}
+
+func varint[T ~int | ~int64 | ~uint64](c *codec, number protowire.Number, value *T) {
 	if !c.reading && *value != 0 {
 		c.out = protowire.AppendVarint(protowire.AppendTag(c.out, number, protowire.VarintType), uint64(*value))
 	} else if c.has(number, protowire.VarintType) {

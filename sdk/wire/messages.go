@@ -115,7 +115,7 @@ func response(c *codec, m *Response) {
 	if c.reading || m.Traits != (sdk.Traits{}) {
 		message(c, 5, &m.Traits, traits)
 	}
-	messages(c, 6, &m.Timetables, timetable)
+	c.timetables(6, &m.Timetables)
 }
 
 func info(c *codec, m *sdk.Info) {
@@ -175,8 +175,6 @@ func shift(c *codec, m *sdk.Shift) {
 	integer(c, 2, &m.Value)
 	c.blob(3, &m.Memory)
 }
-
-func timetable(c *codec, m *[]sdk.Shift) { messages(c, 1, m, shift) }
 
 func traits(c *codec, m *sdk.Traits) {
 	integer(c, 1, &m.Period)

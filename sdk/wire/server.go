@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/riposte-irs/riposte/sdk"
@@ -22,6 +23,7 @@ type Server struct {
 	codec    codec
 	request  Request
 	response Response
+	shifts   []sdk.Shift
 }
 
 // ForExecutor returns the server of an executor.
@@ -33,16 +35,21 @@ func ForStrategy(strategy sdk.Strategy) *Server { return &Server{strategy: strat
 // Handle answers an encoded request, and appends the encoded response to buffer.
 func (s *Server) Handle(data, buffer []byte) []byte {
 	clear(s.request.Calls)
-	s.request = Request{Calls: s.request.Calls[:0]}
+	s.request = Request{Calls: s.request.Calls[:0], Runs: s.request.Runs[:0]}
 	s.response = Response{Err: decode(&s.codec, data, &s.request, request)}
 	if s.response.Err == nil {
-		s.response = s.Respond(&s.request)
+		s.response = s.respond(&s.request)
 	}
 	return encode(&s.codec, buffer, &s.response, response)
 }
 
 // Respond answers a request.
 func (s *Server) Respond(request *Request) Response {
+	defer func() { s.shifts = nil }() // the caller keeps them
+	return s.respond(request)
+}
+
+func (s *Server) respond(request *Request) Response {
 	switch {
 	case request.Protocol != Protocol:
 		return Response{Err: fmt.Errorf("the plugin speaks protocol %d, and the host %d", Protocol, request.Protocol)}
@@ -142,9 +149,12 @@ func (s *Server) schedule(settings sdk.Settings, runs []sdk.Run) ([][]sdk.Shift,
 			return nil, err
 		}
 	}
-	var shifts []sdk.Shift
-	ends := make([]int, len(runs))
+	const sample = 8
+	shifts, ends := s.shifts[:0], make([]int, len(runs))
 	for i, run := range runs {
+		if i == sample {
+			shifts = slices.Grow(shifts, min(len(shifts)*len(runs)/sample*9/8, MaxShifts))
+		}
 		for {
 			next := s.strategy.Next(run)
 			if next.Tick == 0 || next.Tick > run.Until {
@@ -163,6 +173,7 @@ func (s *Server) schedule(settings sdk.Settings, runs []sdk.Run) ([][]sdk.Shift,
 		}
 		ends[i] = len(shifts)
 	}
+	s.shifts = shifts
 	timetables, from := make([][]sdk.Shift, len(runs)), 0
 	for i, to := range ends {
 		timetables[i], from = shifts[from:to:to], to

@@ -1,10 +1,49 @@
 package wire
 
 import (
+	"encoding/binary"
 	"fmt"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/riposte-irs/riposte/sdk"
 )
+
+// timetables is messages for the one list that a simulation makes long.
+func (c *codec) timetables(number protowire.Number, tables *[][]sdk.Shift) {
+	const usualShiftBytes = 7
+	room := len(c.bytes)/usualShiftBytes + 1
+	messages(c, number, tables, func(c *codec, table *[]sdk.Shift) {
+		if !c.reading {
+			c.writeShifts(*table)
+			return
+		}
+		if *table == nil {
+			*table = make([]sdk.Shift, 0, min(room, maxItems))
+		}
+		messages(c, 1, table, shift)
+	})
+}
+
+// writeShifts writes a shift without memory in place, since the calls cost a wasm guest more than the strategy does.
+func (c *codec) writeShifts(shifts []sdk.Shift) {
+	const shiftTag, tickTag, valueTag = 1<<3 | byte(protowire.BytesType), 1 << 3, 2 << 3
+	out := c.out
+	for i := range shifts {
+		s := &shifts[i]
+		if len(s.Memory) > 0 {
+			c.out = out
+			message(c, 1, s, shift)
+			out = c.out
+			continue
+		}
+		start := len(out) + 2
+		out = binary.AppendUvarint(append(out, shiftTag, 0, tickTag), uint64(s.Tick))
+		out = binary.AppendUvarint(append(out, valueTag), uint64(s.Value))
+		out[start-1] = byte(len(out) - start)
+	}
+	c.out = out
+}
 
 // CheckTimetables returns an error unless the response is a possible answer to those runs.
 func (r *Response) CheckTimetables(runs []sdk.Run) error {

@@ -45,7 +45,12 @@ func clockTime(seconds float64, mostUnits int) string {
 	return b.String()
 }
 
-func roughTime(seconds float64) string { return clockTime(seconds, 2) }
+func roughTime(seconds float64) string {
+	if seconds >= 10 {
+		seconds = math.Round(seconds)
+	}
+	return clockTime(seconds, 2)
+}
 
 func exactTime(seconds float64) string { return clockTime(seconds, len(timeUnits())) }
 
@@ -62,9 +67,12 @@ func ticksText(n int64) string {
 
 // share writes a probability to three digits, or more if those would make it look certain.
 func share(p float64) string {
+	if p > 0 && p < 1e-6 {
+		return "under 0.0001%"
+	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(p, 'g', 3, 64), 64)
-	if rounded == 1 {
-		return percent(p)
+	for scale := 1e4; rounded == 1 && p < 1; scale *= 10 {
+		rounded = math.Round(p*scale) / scale
 	}
 	return percent(rounded)
 }
@@ -74,7 +82,11 @@ func riskText(r mtd.Risk) string {
 	if r.Interval[1]-r.Interval[0] < 1e-9 {
 		return share(r.P)
 	}
-	return fmt.Sprintf("%s (%s to %s)", share(r.P), strings.TrimSuffix(share(r.Interval[0]), "%"), strings.TrimSuffix(share(r.Interval[1]), "%"))
+	return shareWithin(r.P, r.Interval[0], r.Interval[1])
+}
+
+func shareWithin(p, low, high float64) string {
+	return fmt.Sprintf("%s (%s to %s)", share(p), strings.TrimSuffix(share(low), "%"), strings.TrimSuffix(share(high), "%"))
 }
 
 // hundredths is for figures that a column compares.

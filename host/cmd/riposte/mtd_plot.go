@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"image/color"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -39,43 +40,65 @@ func faintGrid() *plotter.Grid {
 	return grid
 }
 
+// roundTicks labels an axis from low to high at multiples of 1, 2 or 5 times a power of ten.
+func roundTicks(low, high float64) (ticks []plot.Tick) {
+	const most = 8
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/most)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > most {
+			step *= factor
+		}
+	}
+	for i := math.Ceil(low / step); i*step <= high; i++ {
+		ticks = append(ticks, plot.Tick{Value: i * step, Label: number(i * step)})
+	}
+	return ticks
+}
+
 // plotDelays draws the probability of a compromise against real time, and against ticks.
 func plotDelays(path string, results []*mtd.Result) error {
-	const chance = "probability of compromise, %"
-	longest := 0.0
+	longest, caption, deadline := 0.0, "", results[0].Risk.Deadline
 	for _, r := range results {
 		longest = max(longest, r.SecondsCurve[len(r.SecondsCurve)-1][0])
 	}
 	units := timeUnits()
 	unit := units[slices.IndexFunc(units, func(u timeUnit) bool { return longest >= 3*u.seconds || u.seconds == 1 })]
-	realTime, ticks := newPlot("On the real clock", unit.name, chance), newPlot("In ticks", "ticks", chance)
-	deadline, caption := results[0].Risk.Deadline, ""
-	for i, p := range []*plot.Plot{realTime, ticks} {
-		p.Add(faintGrid())
-		var lines []*plotter.Line
-		for k, r := range results {
-			var points plotter.XYs
-			for _, point := range [][][2]float64{r.SecondsCurve, r.TicksCurve}[i] {
-				points = append(points, plotter.XY{X: point[0] / []float64{unit.seconds, 1}[i], Y: 100 * point[1]})
-			}
-			l := lineOf(points, hue(k), 1.6)
-			l.Dashes = plotutil.Dashes(k / 7)
-			p.Add(l)
-			lines = append(lines, l)
-		}
-		if at := []float64{deadline.Seconds / unit.seconds, float64(deadline.Ticks)}[i]; at > 0 && at <= p.X.Max {
+	realTime := curvePanel("On the real clock", unit.name, unit.seconds, results, func(r *mtd.Result) [][2]float64 { return r.SecondsCurve })
+	ticks := curvePanel("In ticks", "ticks", 1, results, func(r *mtd.Result) [][2]float64 { return r.TicksCurve })
+	for p, at := range map[*plot.Plot]float64{realTime: deadline.Seconds / unit.seconds, ticks: float64(deadline.Ticks)} {
+		if at > 0 && at <= p.X.Max {
 			p.Add(guide(plotter.XY{X: at}, plotter.XY{X: at, Y: 100}))
 			caption = fmt.Sprintf("Dashed: the deadline of %s.", spanText(deadline))
 		}
-		p.Y.Max, p.Legend.Padding, p.Legend.YOffs = 100, 2, 4
-		// The legend goes where the curves are not: below them, unless some never rise.
-		p.Legend.Top = slices.ContainsFunc(results, func(r *mtd.Result) bool { return r.PSuccess < 0.3 })
-		if p.Legend.Top {
-			p.Legend.YOffs = -30
+	}
+	return savePlots(path, [][]*plot.Plot{{realTime, ticks}}, vg.Point{X: 400, Y: vg.Length(240 + legendRow*len(results))}, caption)
+}
+
+// legendRow is the height of a line of a legend, in points.
+const legendRow = 14
+
+func curvePanel(title, unitName string, unit float64, results []*mtd.Result, curve func(*mtd.Result) [][2]float64) *plot.Plot {
+	p := newPlot(title, unitName, "probability of compromise, %")
+	p.Add(faintGrid())
+	var lines []*plotter.Line
+	for i, r := range results {
+		var points plotter.XYs
+		for _, point := range curve(r) {
+			points = append(points, plotter.XY{X: point[0] / unit, Y: 100 * point[1]})
 		}
-		for k, l := range lines {
-			p.Legend.Add(results[k].Name, l)
+		l := lineOf(points, hue(i), 1.6)
+		l.Dashes, lines = plotutil.Dashes(i/7), append(lines, l)
+		p.Add(l)
+		p.Legend.Add(r.Name, l)
+	}
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 100, plot.ConstantTicks(roundTicks(0, 100))
+	p.X.Tick.Marker, p.Legend.Padding = plot.TickerFunc(roundTicks), 2
+	// The legend goes in the corner below the curves if that is free, and else above them all.
+	height := float64(legendRow*len(results)+6) / 180 * 100
+	for _, l := range lines {
+		if slices.ContainsFunc(l.XYs, func(at plotter.XY) bool { return at.X > p.X.Max/2 && at.Y < height }) {
+			p.Legend.Top, p.Y.Max = true, 100+height
 		}
 	}
-	return savePlots(path, [][]*plot.Plot{{realTime, ticks}}, vg.Point{X: 400, Y: max(300, vg.Length(100+30*len(results)))}, caption)
+	return p
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -93,18 +94,16 @@ func plotSweep(path string, s *host.Sweep) error {
 	at := func(point *host.SweepPoint) plotter.XY {
 		return plotter.XY{X: math.Log10(max(point.Cost, least/4)), Y: 100 * point.Risk.P}
 	}
-	var names []string
+	byStrategy := slices.ContainsFunc(s.Points, func(p host.SweepPoint) bool { return p.Choices[0].Strategy != "" })
 	series := map[string]plotter.XYs{}
 	for i := range s.Points {
 		rest := slices.Clone(s.Points[i].Choices)
-		rest[0].Period, rest[0].Off = mtd.Span{}, false
+		rest[0].Period, rest[0].Off = mtd.Span{}, rest[0].Off && byStrategy
 		name := defenceText(rest)
-		if series[name] == nil {
-			names = append(names, name)
-		}
 		series[name] = append(series[name], at(&s.Points[i]))
 	}
 	p.Add(faintGrid())
+	names := slices.Sorted(maps.Keys(series))
 	for i, name := range names {
 		marks := &plotter.Scatter{XYs: series[name], GlyphStyle: draw.GlyphStyle{Color: color.Gray{120}, Radius: 2.5, Shape: draw.CircleGlyph{}}}
 		if len(names) <= mostSeries {
@@ -122,7 +121,10 @@ func plotSweep(path string, s *host.Sweep) error {
 	p.X.Min, p.X.Max = p.X.Min-0.1, p.X.Max+0.1
 	p.X.Tick.Marker = costTicks(p.X.Min, p.X.Max, least, s.Points[0].Cost == 0)
 	p.Add(guide(plotter.XY{X: p.X.Min, Y: 100 * s.MaxRisk}, plotter.XY{X: p.X.Max, Y: 100 * s.MaxRisk}))
-	p.Y.Min, p.Legend.Top, p.Legend.Padding = 0, true, 2
+	p.Y.Min, p.Y.Tick.Marker, p.Legend.Top, p.Legend.Padding = 0, plot.TickerFunc(roundTicks), true, 2
+	if len(names) > 1 && len(names) <= mostSeries {
+		p.X.Max += (p.X.Max - p.X.Min) * 0.4 // room for the legend
+	}
 	caption := "Dashed: the limit. None meets it."
 	if s.Cheapest != nil {
 		caption = "Dashed: the limit. Ring: the cheapest within it, " + defenceText(s.Cheapest.Choices) + "."

@@ -43,6 +43,8 @@ func (f figure) cell(r *mtd.Result) string {
 		return f.format(*f.value)
 	case interval[0] == nil || interval[1] == nil:
 		return f.format(*f.value) + " or more"
+	case f.value == &r.PSuccess:
+		return shareWithin(r.PSuccess, *interval[0], *interval[1])
 	default:
 		return f.format(*f.value) + " ± " + f.format(max(*interval[1]-*f.value, *f.value-*interval[0]))
 	}

@@ -90,23 +90,20 @@ func printTrace(out io.Writer, trace *mtd.Trace, allNodes bool) {
 	var nodes []mtd.NodeSurface
 	rows := [][]string{{"tick", "time", "shift"}}
 	attacker := []string{"attacker"}
-	add := func(node mtd.NodeSurface, tick int64, seconds float64, shift string, setback *mtd.State) {
+	add := func(node mtd.NodeSurface, tick int64, seconds float64, shift string, setback bool) {
 		visited, isTarget := stages[node.Node]
 		if !isTarget && !allNodes {
 			return
 		}
-		state := ""
-		if i := sort.Search(len(visited), func(i int) bool { return visited[i].To >= tick }); i < len(visited) && visited[i].From <= tick {
-			state = visited[i].State.String()
-		}
-		if setback != nil {
-			state = setback.String() + " → " + state
+		state := stateOn(tick, visited)
+		if before := stateOn(tick-1, visited); setback && before != state {
+			state = before + " → " + state
 		}
 		nodes, attacker = append(nodes, node), append(attacker, state)
 		rows = append(rows, []string{fmt.Sprint(tick), exactTime(seconds), shift})
 	}
 	for _, node := range trace.Start.Nodes {
-		add(node, 1, 0, "", nil)
+		add(node, 1, 0, "", false)
 	}
 	for _, s := range trace.Shifts {
 		add(s.NodeSurface, s.Tick, s.Seconds, s.Dimension.String(), s.Setback)
@@ -132,4 +129,11 @@ func stagesText(stages []mtd.Stage) string {
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+func stateOn(tick int64, stages []mtd.Stage) string {
+	if i := sort.Search(len(stages), func(i int) bool { return stages[i].To >= tick }); i < len(stages) && stages[i].From <= tick {
+		return stages[i].State.String()
+	}
+	return ""
 }
