@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -38,9 +37,9 @@ type NotExactError struct{ Reason string }
 
 func (e *NotExactError) Error() string { return "there is no exact answer, because " + e.Reason }
 
-// The work that Auto spends on an exact answer in ticks, and on one in real time. Counting work and not
-// time keeps the choice the same on every machine.
-const ticksBudget, realTimeBudget = 6e9, 1.5e9
+// The work that Auto spends on the distribution in ticks, and on that in real time or a risk alone, in about
+// nanoseconds. Counting work and not time keeps the choice the same on every machine.
+const ticksBudget, riskBudget = 6e9, 1.5e9
 
 // ticksTo returns the most ticks that a run can take to reach a deadline.
 func (e *Evaluator) ticksTo(deadline Span) int64 {
@@ -62,7 +61,7 @@ func (e *Evaluator) Evaluate(ctx context.Context, options Options) (*Result, err
 	exact, err := e.attempt(ctx, options, until)
 	var ticks *solution
 	if err == nil {
-		ticks, err = exact.inTicks(ctx)
+		ticks, err = exact.inTicks(ctx, ticksBudget)
 	}
 	if err != nil {
 		outcomes, reason, err := e.fallBack(ctx, options, until, err)
@@ -107,7 +106,7 @@ func (e *Evaluator) Risk(ctx context.Context, options Options) (Risk, error) {
 		d, err = exact.inRealTime(ctx, until.clock)
 	} else if err == nil {
 		var ticks *solution
-		if ticks, err = exact.inTicks(ctx); err == nil {
+		if ticks, err = exact.inTicks(ctx, riskBudget); err == nil {
 			d = ticks.inTicks()
 		}
 	}
@@ -125,8 +124,10 @@ func (e *Evaluator) Risk(ctx context.Context, options Options) (Risk, error) {
 
 // fallBack simulates, if that is the answer to why the exact method has failed.
 func (e *Evaluator) fallBack(ctx context.Context, options Options, until limit, cause error) (_ []Outcome, reason string, _ error) {
-	if errors.Is(cause, errTooLarge) {
+	if errors.Is(cause, errTooLarge) && options.Method == Exact {
 		cause = &NotExactError{cause.Error()}
+	} else if errors.Is(cause, errTooLarge) {
+		cause = &NotExactError{cause.Error() + " for a quick answer; the method exact tries longer"}
 	}
 	refusal, refused := errors.AsType[*NotExactError](cause)
 	if !refused || options.Method == Exact {
@@ -134,63 +135,4 @@ func (e *Evaluator) fallBack(ctx context.Context, options Options, until limit, 
 	}
 	outcomes, err := e.simulate(ctx, options, 0, until)
 	return outcomes, refusal.Reason, err
-}
-
-// attempt is a try at an exact answer.
-type attempt struct {
-	e     *Evaluator
-	space *space
-	passage
-	patient bool
-	latest  int64 // a real time by which nearly all wins have come
-}
-
-// attempt plays a few runs, to learn how far the chain will have to be followed.
-func (e *Evaluator) attempt(ctx context.Context, options Options, until limit) (*attempt, error) {
-	const pilotRuns = 200
-	if options.Method == Simulated {
-		return nil, &NotExactError{}
-	}
-	if reason := e.whyNotExact(); reason != "" {
-		return nil, &NotExactError{reason}
-	}
-	pilot, err := e.simulate(ctx, Options{Runs: pilotRuns, Workers: options.Workers}, 0, until)
-	if err != nil {
-		return nil, err
-	}
-	a := &attempt{e: e, space: e.newSpace(), patient: options.Method == Exact}
-	a.limit, a.progress = until, options.Progress
-	for i, o := range pilot {
-		if o.Won {
-			a.latest = max(a.latest, e.clock(int64(o.Ticks), int64(o.Crafting))/4*5)
-		}
-		pilot[i].Won = true
-	}
-	// In an exponential tail, what is left falls fivefold from the median to the ninth decile.
-	lengths := sampledTicks(pilot)
-	median, decile := *lengths.quantile(0.5), *lengths.quantile(0.9)
-	a.horizon = min(decile+(decile-median)*math.Log(0.1/drained)/math.Log(5), float64(until.ticks))
-	return a, nil
-}
-
-func (a *attempt) follow(ctx context.Context, p passage, budget float64) (*solution, error) {
-	if p.budget = budget; a.patient {
-		p.budget *= 20
-	}
-	return a.e.follow(ctx, a.space, p)
-}
-
-func (a *attempt) inTicks(ctx context.Context) (*solution, error) {
-	return a.follow(ctx, a.passage, ticksBudget)
-}
-
-func (a *attempt) inRealTime(ctx context.Context, end int64) (*distribution, error) {
-	p := a.passage
-	p.tracked, p.clock = true, end
-	p.horizon = min(p.horizon/2, float64(end/min(a.e.craftTime, a.e.otherTime)))
-	s, err := a.follow(ctx, p, realTimeBudget)
-	if err != nil {
-		return nil, err
-	}
-	return a.e.inRealTime(s, end), nil
 }

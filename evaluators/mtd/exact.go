@@ -12,17 +12,17 @@ const (
 	drained = 1e-12
 	// realTimeError bounds what is lost by dropping small probabilities when crafting is tracked.
 	realTimeError = 1e-8
-	// exactBytes bounds each large part of the exact method's memory.
-	exactBytes = 128 << 20
+	// exactBytes bounds the chain, and again its wins.
+	exactBytes = 256 << 20
 )
 
 var errTooLarge = errors.New("its Markov chain is too large")
 
 // passage says how far to follow the chain, and at what expense.
 type passage struct {
-	limit
-	// tracked follows the crafting ticks too, which gives the real time of each win.
-	tracked bool
+	ticks int64
+	// drained is the probability of an unfinished attack at which to stop sooner.
+	drained float64
 	// budget bounds the work. horizon is the number of ticks expected, so as to give up early.
 	budget, horizon float64
 	progress        func(Method, int, int)
@@ -32,22 +32,6 @@ type passage struct {
 type wins []struct {
 	first int64
 	by    []float64
-}
-
-func (w *wins) add(crafting int, tick int64, p float64) (grown int) {
-	if more := crafting + 1 - len(*w); more > 0 {
-		*w, grown = append(*w, make(wins, more)...), 4*more
-	}
-	column := &(*w)[crafting]
-	if column.by == nil {
-		column.first = max(1, tick-stride) // the wins of a step come in any order
-	}
-	if more := int(tick-column.first) + 1 - len(column.by); more > 0 {
-		more = max(more, len(column.by))
-		column.by, grown = append(column.by, make([]float64, more)...), grown+more
-	}
-	column.by[tick-column.first] += p
-	return grown
 }
 
 // by returns the probability of a win, given the last tick that counts for each number of crafting ticks.
@@ -68,38 +52,52 @@ type solution struct {
 	rest                    []float64
 	low                     int
 	meanTicks, meanCrafting float64
+	cells                   int // of wins
+}
+
+func (s *solution) win(crafting int, tick int64, p float64) {
+	if more := crafting + 1 - len(s.wins); more > 0 {
+		s.wins, s.cells = append(s.wins, make(wins, more)...), s.cells+4*more
+	}
+	column := &s.wins[crafting]
+	if column.by == nil {
+		column.first = max(1, tick-stride) // the wins of a step come in any order
+	}
+	if more := int(tick-column.first) + 1 - len(column.by); more > 0 {
+		more = max(more, len(column.by))
+		column.by, s.cells = append(column.by, make([]float64, more)...), s.cells+more
+	}
+	column.by[tick-column.first] += p
+	s.meanTicks += float64(p * float64(tick))
 }
 
 // follow propagates the chain from tick 1.
-func (e *Evaluator) follow(ctx context.Context, s *space, p passage) (*solution, error) {
-	m, result := &mover{space: s}, new(solution)
+func (s *space) follow(ctx context.Context, c carrier, p passage) (*solution, error) {
+	const stepWork, reportEvery = 200, 1e6
+	result, reported := new(solution), 0.0
 	s.work = 0
-	m.now.width = 1
-	s.begin(func(at position, _ int32, share float64) {
-		m.now.live, m.now.mass = append(m.now.live, s.id(at)), append(m.now.mass, share)
-	})
-	for cells, reported := 0, 0.0; result.ticks < p.ticks; {
-		tick := result.ticks + 1
-		key := s.nextWalk(tick, p.ticks)
-		fits := true
+	s.begin(func(at position, _ int32, share float64) { c.put(s.id(at), share) })
+	for result.ticks < p.ticks {
+		tick, fits := result.ticks+1, true
 		for i := range s.site.techniques {
-			if t := &s.site.techniques[i]; t.canFire(tick) && !t.hopsWithWalk() {
-				fits = fits && e.step(m, s.fires[i], tick, &p)
+			if t := &s.site.techniques[i]; t.canFire(tick) && !t.Dimension.IsAddress() {
+				fits = fits && c.apply(s.fires[i], tick)
 			}
 		}
-		fits = fits && e.step(m, s.walker(key), tick, &p)
-		result.ticks += int64(key.ticks)
-		cells += result.collect(&m.now)
-		projected := s.work * max(1, p.horizon/float64(result.ticks))
-		if !fits || s.bytes > 2*exactBytes || cells > exactBytes/8 || s.work > p.budget/32 && projected > p.budget {
+		key := s.nextWalk(tick, p.ticks)
+		if !fits || !c.apply(s.walker(key), tick) {
 			return nil, errTooLarge
 		}
-		if rest := floats.Sum(result.rest); rest < drained || p.tracked && rest < realTimeError/4 {
+		result.ticks += int64(key.ticks)
+		if c.collect(result); floats.Sum(result.rest) < p.drained {
 			result.rest = nil
 			break
 		}
-		const stepWork, reportEvery = 200, 1e6
-		if s.work += stepWork; s.work > reported+reportEvery {
+		s.work += stepWork
+		if projected := s.work * max(1, p.horizon/float64(result.ticks)); s.work > p.budget/32 && projected > p.budget || result.cells > exactBytes/8 {
+			return nil, errTooLarge
+		}
+		if s.work > reported+reportEvery {
 			if reported = s.work; ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			} else if p.progress != nil {
@@ -111,47 +109,7 @@ func (e *Evaluator) follow(ctx context.Context, s *space, p passage) (*solution,
 		floats.CumSum(column.by, column.by)
 	}
 	result.meanTicks += float64(floats.Sum(result.rest) * float64(result.ticks))
-	result.meanCrafting = m.crafting
 	return result, nil
-}
-
-// step applies an operator at the start of a tick, to what is still within the limit of real time.
-func (e *Evaluator) step(m *mover, op *operator, tick int64, p *passage) (fits bool) {
-	if !p.tracked {
-		m.apply(op)
-		return true
-	}
-	late := func(column int) bool { return e.clock(tick-1, int64(m.now.low+column)) >= p.clock }
-	from, to := 0, m.now.width
-	for from < to && late(from) {
-		from++
-	}
-	for from < to && late(to-1) {
-		to--
-	}
-	return m.applyTracking(op, from, to, exactBytes/16)
-}
-
-// collect takes the wins of the step that has just ended, and returns by how many cells they grew.
-func (s *solution) collect(now *spread) (grown int) {
-	s.rest, s.low = append(s.rest[:0], make([]float64, now.width)...), now.low
-	for i, id := range now.live {
-		switch {
-		case id >= stride && now.width == 1:
-			s.rest[0] += now.mass[i]
-		case id >= stride:
-			floats.Add(s.rest, now.row(i))
-		default:
-			tick := s.ticks - int64(id)
-			for column, p := range now.row(i) {
-				if p > 0 {
-					grown += s.add(now.low+column, tick, p)
-					s.meanTicks += float64(p * float64(tick))
-				}
-			}
-		}
-	}
-	return grown
 }
 
 func (s *solution) inTicks() *distribution {

@@ -2,6 +2,7 @@ package mtd
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -24,10 +25,14 @@ type space struct {
 type operator struct {
 	expand func(position, emit)
 	rows   []row
+	edges  []edge
 }
 
+func (op *operator) has(id int32) bool { return int(id) < len(op.rows) && op.rows[id].to > 0 }
+
 type row struct {
-	edges        []edge
+	from, to     int32 // its edges, in the order of their positions
+	lowest       int32 // of those positions, apart from the wins
 	mostCrafted  int32
 	meanCrafting float64
 }
@@ -37,11 +42,11 @@ type edge struct {
 	p           float64
 }
 
-// walkKey is a number of ticks, and the addresses that are sure to shift after them. Taking the two as
-// one step spares the chain all the positions in between.
+// walkKey is a number of ticks, and the chance that each address then shifts. Taking the two as one step
+// spares the chain the positions in between.
 type walkKey struct {
 	ticks int32
-	hops  [2]bool
+	hops  [2]float64
 }
 
 func (e *Evaluator) newSpace() *space {
@@ -51,7 +56,7 @@ func (e *Evaluator) newSpace() *space {
 	}
 	for i := range s.site.techniques {
 		t := &s.site.techniques[i]
-		s.fires = append(s.fires, &operator{expand: func(at position, out emit) { s.fire(at, t, cmp.Or(t.traits.Rate, 1), out) }})
+		s.fires = append(s.fires, &operator{expand: func(at position, out emit) { s.fire(at, t, t.chance(), out) }})
 	}
 	return s
 }
@@ -69,36 +74,35 @@ func (s *space) id(at position) int32 {
 func (s *space) walker(key walkKey) *operator {
 	if s.walks[key] == nil {
 		s.walks[key] = &operator{expand: func(at position, out emit) {
-			s.walk(at, key.ticks, 0, 1, func(to position, crafted int32, p float64) {
-				for d, hops := range key.hops {
-					if hops && to.state != idle {
-						to = s.shifted(to, Dimension(d))
-					}
-				}
-				out(to, crafted, p)
-			})
+			s.walk(at, key.ticks, 0, 1, s.hopping(IP, key.hops[IP], s.hopping(Port, key.hops[Port], out)))
 		}}
 	}
 	return s.walks[key]
 }
 
-func (s *space) row(op *operator, id int32) *row {
-	if int(id) >= len(op.rows) || op.rows[id].edges == nil {
-		s.addRow(op, id)
+func (s *space) hopping(d Dimension, chance float64, out emit) emit {
+	return func(at position, crafted int32, p float64) {
+		if at.state != idle && chance > 0 {
+			out(s.shifted(at, d), crafted, p*chance)
+			p *= 1 - chance
+		}
+		out(at, crafted, p)
 	}
-	return &op.rows[id]
 }
 
 func (s *space) addRow(op *operator, id int32) {
-	const rowBytes, edgeBytes, edgeWork = 40, 16, 150
+	const rowBytes, edgeBytes, edgeWork = 24, 16, 150
 	if more := int(id) + 1 - len(op.rows); more > 0 {
 		op.rows, s.bytes = append(op.rows, make([]row, more)...), s.bytes+more*rowBytes
 	}
 	r := &op.rows[id]
-	s.edges = s.edges[:0]
+	s.edges, r.lowest = s.edges[:0], math.MaxInt32
 	op.expand(s.positions[id], func(to position, crafted int32, p float64) {
 		if p > 0 {
-			s.edges = append(s.edges, edge{s.id(to), crafted, p})
+			id := s.id(to)
+			if s.edges = append(s.edges, edge{id, crafted, p}); id >= stride {
+				r.lowest = min(r.lowest, id)
+			}
 			r.mostCrafted, r.meanCrafting = max(r.mostCrafted, crafted), r.meanCrafting+float64(p*float64(crafted))
 		}
 	})
@@ -111,7 +115,7 @@ func (s *space) addRow(op *operator, id int32) {
 			merged = append(merged, e)
 		}
 	}
-	r.edges = slices.Clone(merged)
+	r.from, r.to, op.edges = int32(len(op.edges)), int32(len(op.edges)+len(merged)), append(op.edges, merged...)
 	s.bytes, s.work = s.bytes+len(merged)*edgeBytes, s.work+float64(len(s.edges)*edgeWork)
 }
 
@@ -125,14 +129,15 @@ func (s *space) nextWalk(tick, last int64) walkKey {
 	}
 	key := walkKey{ticks: int32(ticks)}
 	for i := range s.site.techniques {
-		if t := &s.site.techniques[i]; t.hopsWithWalk() && t.canFire(tick+ticks) {
-			key.hops[t.Dimension] = true
+		if t := &s.site.techniques[i]; t.Dimension.IsAddress() && t.canFire(tick+ticks) {
+			key.hops[t.Dimension] += float64((1 - key.hops[t.Dimension]) * t.chance())
 		}
 	}
 	return key
 }
 
-func (t *technique) hopsWithWalk() bool { return t.Dimension.IsAddress() && t.traits.Period > 0 }
+// chance is that of firing on a tick on which the technique can.
+func (t *technique) chance() float64 { return cmp.Or(t.traits.Rate, 1) }
 
 func (t *technique) canFire(tick int64) bool {
 	return tick > 1 && (tick-1)%max(t.traits.Period, 1) == 0

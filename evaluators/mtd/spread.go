@@ -1,120 +1,109 @@
 package mtd
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 )
 
-// spread is the probability of each live position, in a row with a column for each number of crafting
-// ticks from low on. Where crafting is not tracked, there is one column.
-type spread struct {
+// sheet has a row for each live position, and a column for each number of crafting ticks from low on.
+type sheet struct {
 	live       []int32
 	mass       []float64
 	low, width int
 }
 
-func (p *spread) row(i int) []float64 { return p.mass[i*p.width:][:p.width] }
+func (s *sheet) row(i int) []float64 { return s.mass[i*s.width:][:s.width] }
 
-// mover applies operators to a spread.
-type mover struct {
+// spread is the carrier that follows the crafting ticks too, and so the real clock, up to a time.
+type spread struct {
 	*space
-	now, next spread
+	clock     func(ticks, crafting int64) int64
+	end       int64
+	now, next sheet
 	slots     []int32  // by position: 1 + its row in next, or 0
 	bands     [][2]int // by row of now: the columns that matter
-	crafting  float64  // expected so far
+}
+
+func (s *spread) put(id int32, p float64) {
+	s.now = sheet{append(s.now.live, id), append(s.now.mass, p), 0, 1}
 }
 
 // slot returns the row of a position in next.
-func (m *mover) slot(id int32) int {
-	if m.slots[id] == 0 {
-		m.next.live = append(m.next.live, id)
-		m.slots[id] = int32(len(m.next.live))
-		size := len(m.next.mass)
-		m.next.mass = slices.Grow(m.next.mass, m.next.width)[:size+m.next.width]
-		clear(m.next.mass[size:])
+func (s *spread) slot(id int32) []float64 {
+	if s.slots[id] == 0 {
+		s.next.live = append(s.next.live, id)
+		s.slots[id] = int32(len(s.next.live))
+		s.next.mass = append(s.next.mass, make([]float64, s.next.width)...)
 	}
-	return int(m.slots[id] - 1)
+	return s.next.row(int(s.slots[id] - 1))
 }
 
-func (m *mover) open(low, width int) {
-	m.next = spread{m.next.live[:0], m.next.mass[:0], low, width}
-}
-
-func (m *mover) growSlots() {
-	if more := len(m.positions) - len(m.slots); more > 0 {
-		m.slots = append(m.slots, make([]int32, more)...)
+// narrow finds the band of each row, and returns the columns that the step will fill.
+func (s *spread) narrow(op *operator, tick int64) (first, end int) {
+	const negligible = 1e-14
+	late := func(column int) bool { return s.clock(tick-1, min(int64(s.now.low+column), tick-1)) >= s.end }
+	from, to := 0, s.now.width
+	for from < to && late(from) {
+		from++
 	}
-}
-
-func (m *mover) close() {
-	for _, id := range m.next.live {
-		m.slots[id] = 0
+	for from < to && late(to-1) {
+		to--
 	}
-	m.now, m.next = m.next, m.now
-}
-
-// apply takes a step without tracking crafting, and drops the wins of the last.
-func (m *mover) apply(op *operator) {
-	const negligible, edgeWork = 1e-22, 3
-	m.open(0, 1)
-	edges := 0
-	for i, id := range m.now.live {
-		p := m.now.mass[i]
-		if id < stride || p < negligible {
-			continue
-		}
-		r := m.row(op, id)
-		m.growSlots()
-		m.crafting += float64(p * r.meanCrafting)
-		edges += len(r.edges) + 1
-		for _, e := range r.edges {
-			if slot := m.slots[e.to]; slot != 0 {
-				m.next.mass[slot-1] += float64(p * e.p)
-			} else {
-				m.next.live, m.next.mass = append(m.next.live, e.to), append(m.next.mass, p*e.p)
-				m.slots[e.to] = int32(len(m.next.live))
-			}
-		}
-	}
-	m.work += float64(edges * edgeWork)
-	m.close()
-}
-
-// applyTracking takes a step for the columns from one up to another. It gives up, and returns false, if
-// the result would have more than so many cells.
-func (m *mover) applyTracking(op *operator, from, to, mostCells int) bool {
-	const negligible, edgeWork, cellWork = 1e-14, 10, 0.3
-	first, end := to, from
-	m.bands = m.bands[:0]
-	for i, id := range m.now.live {
-		cells, a, b := m.now.row(i), from, to
+	first, end, s.bands = to, from, s.bands[:0]
+	for i, id := range s.now.live {
+		cells, a, b := s.now.row(i), from, to
 		for a < b && (id < stride || cells[a] < negligible) {
 			a++
 		}
 		for a < b && cells[b-1] < negligible {
 			b--
 		}
-		if m.bands = append(m.bands, [2]int{a, b}); a < b {
-			first, end = min(first, a), max(end, b+int(m.row(op, id).mostCrafted))
+		if s.bands = append(s.bands, [2]int{a, b}); a < b && s.bytes <= exactBytes {
+			if !op.has(id) {
+				s.addRow(op, id)
+			}
+			first, end = min(first, a), max(end, b+int(op.rows[id].mostCrafted))
 		}
 	}
-	m.work += float64(len(m.now.mass))
-	m.growSlots()
-	m.open(m.now.low+first, max(end-first, 0))
-	for i, band := range m.bands {
-		cells := m.now.row(i)[band[0]:band[1]]
-		if len(cells) == 0 {
+	return first, max(first, end)
+}
+
+func (s *spread) apply(op *operator, tick int64) bool {
+	const edgeWork, cellWork = 10, 0.3
+	first, end := s.narrow(op, tick)
+	s.work += float64(len(s.now.mass))
+	s.slots = append(s.slots, make([]int32, len(s.positions)-len(s.slots))...)
+	s.next = sheet{s.next.live[:0], s.next.mass[:0], s.now.low + first, end - first}
+	for i, band := range s.bands {
+		cells := s.now.row(i)[band[0]:band[1]]
+		if s.bytes+16*len(s.next.mass) > exactBytes {
+			return false
+		} else if len(cells) == 0 {
 			continue
 		}
-		edges := op.rows[m.now.live[i]].edges
-		for _, e := range edges {
-			floats.AddScaled(m.next.row(m.slot(e.to))[band[0]-first+int(e.crafted):][:len(cells)], e.p, cells)
+		r := &op.rows[s.now.live[i]]
+		for _, e := range op.edges[r.from:r.to] {
+			floats.AddScaled(s.slot(e.to)[band[0]-first+int(e.crafted):][:len(cells)], e.p, cells)
 		}
-		if m.work += float64(len(edges)) * (edgeWork + float64(cellWork*float64(len(cells)))); len(m.next.mass) > mostCells {
-			return false
+		s.work += float64(float64(r.to-r.from) * (edgeWork + float64(cellWork*float64(len(cells)))))
+	}
+	for _, id := range s.next.live {
+		s.slots[id] = 0
+	}
+	s.now, s.next = s.next, s.now
+	return true
+}
+
+func (s *spread) collect(into *solution) {
+	into.rest, into.low = append(into.rest[:0], make([]float64, s.now.width)...), s.now.low
+	for i, id := range s.now.live {
+		if id >= stride {
+			floats.Add(into.rest, s.now.row(i))
+			continue
+		}
+		for column, p := range s.now.row(i) {
+			if p > 0 {
+				into.win(s.now.low+column, into.ticks-int64(id), p)
+			}
 		}
 	}
-	m.close()
-	return true
 }

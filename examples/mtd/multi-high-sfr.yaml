@@ -1,3 +1,4 @@
+# The case study of Xiong, Yang and Zhao (2019), with slow shifts of IP address, OS and service.
 version: 1
 name: multi-high-sfr
 software:   # CVSS v2 score sums, 2012-2017

@@ -1,3 +1,4 @@
+# The case study of Xiong, Yang and Zhao (2019), with no defence.
 version: 1
 name: none
 software:   # CVSS v2 score sums, 2012-2017
