@@ -100,14 +100,14 @@ func someBits(random *sdk.Random, p float64) (bits uint8) {
 // InferShifts adds to observations of a node, from tick 1, the shifts that follow from its techniques and
 // from the logged OS and service. It fails if any can be known only from a log.
 func (e *Evaluator) InferShifts(node int, observations []Observation) error {
-	s := &e.sites[node]
+	s, startsLate := &e.sites[node], !e.Attacker.Parallel && node != e.Attacker.Targets[0]
 	for _, t := range s.techniques {
 		d := t.Dimension
 		logged := d == OS && observations[0].OS != Unknown || d == Service && observations[0].Service != Unknown
 		if logged || s.Pools[d] == 1 && !d.AlwaysShifts() {
 			continue
 		}
-		if t.traits.Period == 0 || t.Clock != 0 || !d.AlwaysShifts() && !t.traits.Other && !t.traits.Cycle {
+		if t.traits.Period == 0 || t.Clock != 0 || startsLate || !d.AlwaysShifts() && !t.traits.Other && !t.traits.Cycle {
 			return fmt.Errorf("the scenario does not fix the ticks on which the %s of %s shifts", d, s.Name)
 		}
 		for i := t.traits.Period; i < int64(len(observations)); i += t.traits.Period {

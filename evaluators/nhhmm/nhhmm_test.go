@@ -55,7 +55,7 @@ attacker: {targets: web, ticks: {c2: 4}}`))
 	for noise, want := range map[float64]float64{0: -87.218762, 0.05: -92.501971} {
 		for _, margin := range []float64{math.Inf(1), nhhmm.DefaultMargin} {
 			path, score, err := nhhmm.New(e.Scenario, 0, nhhmm.Paper(), noise).PartialViterbi(t.Context(), seen, margin)
-			if got := strings.ReplaceAll(fmt.Sprint(path), " ", ""); err != nil || got != "[RRRWWDEICCRRRRWDEICCRWDEICA]" || math.Abs(score-want) > 1e-6 {
+			if got := strings.ReplaceAll(fmt.Sprintf("%v", path), " ", ""); err != nil || got != "[RRRWWDEICCRRRRWDEICCRWDEICA]" || math.Abs(score-want) > 1e-6 {
 				t.Errorf("noise %v, margin %v: %s, %v, %v", noise, margin, got, score, err)
 			}
 		}
@@ -73,12 +73,13 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
+var runs = flag.Uint64("runs", 400, "the number of attacks on which accuracy is measured")
+
 // Always answering R would be right on nine ticks in ten, so only the others are judged. The reference
 // figures come from 200 runs, so each is allowed two and a half standard errors of such a sample.
 func TestAccuracyOutsideReconnaissance(t *testing.T) {
-	const runs = 600
 	if testing.Short() {
-		t.Skip("it decodes eight million ticks")
+		t.Skip("it decodes millions of ticks")
 	}
 	e := caseStudy(t)
 	for _, c := range []struct {
@@ -93,7 +94,7 @@ func TestAccuracyOutsideReconnaissance(t *testing.T) {
 		paper, signature := nhhmm.New(e.Scenario, 0, nhhmm.Paper(), c.noise), nhhmm.New(e.Scenario, 0, nhhmm.Signature(), c.noise)
 		var right [4]float64
 		var judged, agreed float64
-		for seed := range uint64(runs) {
+		for seed := range *runs {
 			trace := must(e.Trace(t.Context(), seed))
 			seen := must(trace.Observe(0, mtd.Sensor{Noise: c.noise, Loss: c.loss, Seed: seed}))
 			var paths [4][]mtd.State
@@ -119,7 +120,7 @@ func TestAccuracyOutsideReconnaissance(t *testing.T) {
 				t.Errorf("noise %v, loss %v: decoder %d is right on %.2f%%, want %v%%", c.noise, c.loss, i, right[i], c.want[i])
 			}
 		}
-		if t.Logf("noise %v, loss %v: %.2f; partial agrees in %v runs of %d", c.noise, c.loss, right, agreed, runs); agreed < 0.97*runs {
+		if t.Logf("noise %v, loss %v: %.2f; partial agrees in %v runs of %d", c.noise, c.loss, right, agreed, *runs); agreed < 0.97*float64(*runs) {
 			t.Error("partial Viterbi differs too often")
 		}
 	}

@@ -129,7 +129,7 @@ func TestDecodersAgreeWithFullMatrices(t *testing.T) {
 		var seen []mtd.Observation
 		for range rapid.IntRange(1, 10).Draw(t, "spells") {
 			o := mtd.Observation{Bits: mtd.Confirmed(mtd.State(rapid.IntRange(0, 6).Draw(t, "state"))), OS: rapid.Int16Range(0, 2).Draw(t, "os")}
-			o.Bits ^= rapid.Uint8().Draw(t, "flips") & rapid.Uint8().Draw(t, "flips")
+			o.Bits ^= rapid.Uint8().Draw(t, "flips") & rapid.Uint8().Draw(t, "mask")
 			o.Missing, o.Shifts = rapid.Uint8().Draw(t, "missing"), rapid.SampledFrom([]uint8{0, 0, 0, 1, 2, 4, 8, 16, 16, 32, 48, 17, 36}).Draw(t, "shifts")
 			for range rapid.IntRange(1, 30).Draw(t, "length") {
 				seen, o.Shifts = append(seen, o), 0

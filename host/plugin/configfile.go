@@ -30,9 +30,7 @@ func CheckTrusted(path string) error {
 func ParseConfig(name string, source []byte) ([]Config, error) {
 	document, root := yamldoc.Parse(name, source)
 	top := root.Fields("version", "plugins")
-	if version, ok := top.Get("version").Scalar("a version"); ok && version != 1 {
-		top.Get("version").Fail("version", fmt.Sprintf("the file is in format version %v, and this Riposte reads version 1", version), "use a newer Riposte")
-	}
+	top.Get("version").IsVersion(1)
 	var configs []Config
 	for _, entry := range top.Get("plugins").Entries() {
 		config := readConfig(entry, filepath.Dir(name))

@@ -28,11 +28,7 @@ type loader struct {
 
 func (l *loader) load(root yamldoc.Node) {
 	top := root.Fields("$schema", "version", "name", "software", "nvd", "nodes", "links", "defence", "attacker", "time")
-	if !root.IsMapping() {
-		return
-	}
-	if version, ok := top.Get("version").Scalar("a version"); ok && version != formatVersion {
-		top.Get("version").Fail("version", fmt.Sprintf("the scenario is in format version %v, and this Riposte reads version %d", version, formatVersion), "use a newer Riposte")
+	if !root.IsMapping() || !top.Get("version").IsVersion(formatVersion) {
 		return
 	}
 	l.Name = cmp.Or(label(top.Get("name")), l.Name)

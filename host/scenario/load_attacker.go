@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/mtd"
 	"github.com/riposte-irs/riposte/host/internal/yamldoc"
@@ -39,14 +40,7 @@ func (l *loader) loadAttacker(n yamldoc.Node) {
 }
 
 func (l *loader) isOS(software int) bool {
-	for _, node := range l.Nodes {
-		for _, os := range node.OS {
-			if os == software {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.Nodes, func(node mtd.Node) bool { return slices.Contains(node.OS, software) })
 }
 
 // loadTargets returns the number of those listed, whether they are right or not.

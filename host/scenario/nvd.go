@@ -30,7 +30,7 @@ func (l *loader) loadFilter(n yamldoc.Node) {
 	fields := n.Fields("cvss", "from", "to")
 	date := func(key string) string {
 		written, ok := fields.Get(key).Text("a year or a date")
-		if _, err := time.Parse(time.DateOnly, written); ok && err != nil {
+		if ok && !isDate(written) {
 			if year, _ := strconv.Atoi(written); year < 1000 || len(written) != 4 {
 				fields.Get(key).Fail("type", fmt.Sprintf("%.40q is not a year or a date", written), "write it as 2017 or 2017-06-30")
 				return ""
@@ -42,6 +42,11 @@ func (l *loader) loadFilter(n yamldoc.Node) {
 	if to := l.filter.to; to != "" && l.filter.from > to+"~" {
 		fields.Get("to").Fail("range", "the time span ends before it starts", "")
 	}
+}
+
+func isDate(written string) bool {
+	_, err := time.Parse(time.DateOnly, written)
+	return err == nil
 }
 
 func (f *nvdFilter) admits(published string) bool {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/riposte-irs/riposte/host/internal/text"
 )
@@ -94,7 +95,7 @@ func (r *nvdReader) page(ctx context.Context) error {
 	listed, err := false, r.expect('{')
 	for err == nil && r.More() {
 		var key json.Token
-		var total int
+		var total float64
 		if key, err = r.Token(); err != nil {
 			break
 		}
@@ -103,7 +104,7 @@ func (r *nvdReader) page(ctx context.Context) error {
 			listed, err = true, r.list(ctx)
 		case "totalResults":
 			err = r.Decode(&total)
-			r.total = max(r.total, total)
+			r.total = max(r.total, int(total))
 		case "CVE_Items", "CVE_data_type":
 			err = errors.New("this is NVD's old format 1.1; take the feed in format 2.0")
 		default:
@@ -133,6 +134,9 @@ func (r *nvdReader) list(ctx context.Context) error {
 		}
 		if item.CVE.ID == "" {
 			return errors.New(`a vulnerability has no "cve" with an "id"`)
+		}
+		if day := item.CVE.Published; !isDate(day[:min(len(day), len(time.DateOnly))]) {
+			return fmt.Errorf("%.40q was published on %.40q, which is not a time like 2024-06-07T10:15:12", item.CVE.ID, item.CVE.Published)
 		}
 		r.use(&item.CVE)
 		r.input.N = maxCVEBytes

@@ -64,9 +64,10 @@ func readBit(bit int, field string, o *mtd.Observation) (valid bool) {
 
 // skipTo fills the ticks before a row's own with nothing seen.
 func (r *observationReader) skipTo(field string) *mistake {
-	tick, err := strconv.Atoi(strings.TrimSuffix(field, ".0"))
+	written, err := strconv.ParseFloat(field, 64)
+	tick := int(written)
 	switch {
-	case err != nil || tick < 1 || tick > mtd.MaxObservations:
+	case err != nil || float64(tick) != written || tick < 1 || tick > mtd.MaxObservations:
 		return &mistake{message: fmt.Sprintf("%.40q is not a tick from 1 to %d", field, mtd.MaxObservations), suggestion: "count the ticks from 1, at the start of the attack"}
 	case tick <= len(r.observations):
 		return &mistake{message: fmt.Sprintf("tick %d comes after tick %d", tick, len(r.observations)), suggestion: "give each tick once, in rising order"}

@@ -123,6 +123,9 @@ func (f *File) shapeNames(node int) (shapes [2]*names) {
 
 func (r *observationReader) read(row []string) *mistake {
 	if r.width == 0 {
+		if i := slices.IndexFunc(row, func(field string) bool { return strings.Contains(field, "\r") }); i >= 0 {
+			return &mistake{i, "the lines end in a carriage return alone", "save the file with the line ends of Unix or Windows"}
+		}
 		if r.width = len(row); strings.Trim(strings.Join(row, ""), "01? ") != "" {
 			return r.readHeader(row)
 		}
@@ -160,7 +163,7 @@ func (r *observationReader) read(row []string) *mistake {
 func (r *observationReader) readHeader(row []string) *mistake {
 	known := columnNames()
 	for i, name := range row {
-		name = strings.ToLower(name)
+		name = strings.ReplaceAll(strings.ToLower(name), " ", "_")
 		column := slices.Index(known, name)
 		if closest := diag.Closest(name, known); column < 0 && closest != "" && len(name) > 3 {
 			return &mistake{i, fmt.Sprintf("unknown column %.40q", name), fmt.Sprintf("did you mean %q?", closest)}

@@ -54,7 +54,7 @@ func loadSchedule(n, method yamldoc.Node, t *mtd.Technique) schedule {
 	}
 	needed, builtIn := builtInSettings(s.kind)
 	if builtIn {
-		keys = append(needed, "kind", "method")
+		keys = append([]string{"kind", "method"}, needed...)
 	}
 	fields := n.Fields(keys...)
 	fields.Need("kind", "periodic")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
@@ -57,13 +58,12 @@ func roundTicks(low, high float64) (ticks []plot.Tick) {
 
 // plotDelays draws the probability of a compromise against real time, and against ticks.
 func plotDelays(path string, results []*mtd.Result) error {
-	longest, caption, deadline := 0.0, "", results[0].Risk.Deadline
-	for _, r := range results {
-		longest = max(longest, r.SecondsCurve[len(r.SecondsCurve)-1][0])
-	}
+	caption, deadline := "", results[0].Risk.Deadline
+	inSeconds := func(r *mtd.Result) [][2]float64 { return r.SecondsCurve }
+	longest := reachOf(results, inSeconds)
 	units := timeUnits()
 	unit := units[slices.IndexFunc(units, func(u timeUnit) bool { return longest >= 3*u.seconds || u.seconds == 1 })]
-	realTime := curvePanel("On the real clock", unit.name, unit.seconds, results, func(r *mtd.Result) [][2]float64 { return r.SecondsCurve })
+	realTime := curvePanel("On the real clock", unit.name, unit.seconds, results, inSeconds)
 	ticks := curvePanel("In ticks", "ticks", 1, results, func(r *mtd.Result) [][2]float64 { return r.TicksCurve })
 	for p, at := range map[*plot.Plot]float64{realTime: deadline.Seconds / unit.seconds, ticks: float64(deadline.Ticks)} {
 		if at > 0 && at <= p.X.Max {
@@ -72,6 +72,18 @@ func plotDelays(path string, results []*mtd.Result) error {
 		}
 	}
 	return savePlots(path, [][]*plot.Plot{{realTime, ticks}}, vg.Point{X: 400, Y: vg.Length(240 + legendRow*len(results))}, caption)
+}
+
+// reachOf returns where the last curve ends. One that never rises counts only if all are like that.
+func reachOf(results []*mtd.Result, curve func(*mtd.Result) [][2]float64) float64 {
+	var rising, all float64
+	for _, r := range results {
+		end := curve(r)[len(curve(r))-1]
+		if all = max(all, end[0]); end[1] > 0 {
+			rising = max(rising, end[0])
+		}
+	}
+	return cmp.Or(rising, all)
 }
 
 // legendRow is the height of a line of a legend, in points.
@@ -92,7 +104,7 @@ func curvePanel(title, unitName string, unit float64, results []*mtd.Result, cur
 		p.Legend.Add(r.Name, l)
 	}
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 100, plot.ConstantTicks(roundTicks(0, 100))
-	p.X.Tick.Marker, p.Legend.Padding = plot.TickerFunc(roundTicks), 2
+	p.X.Max, p.X.Tick.Marker, p.Legend.Padding = reachOf(results, curve)/unit, plot.TickerFunc(roundTicks), 2
 	// The legend goes in the corner below the curves if that is free, and else above them all.
 	height := float64(legendRow*len(results)+6) / 180 * 100
 	for _, l := range lines {

@@ -27,7 +27,7 @@ func stateAxis(title string, ticks int64) (*plot.Plot, plot.ConstantTicks) {
 
 // timeline draws the attacker's states, under a row of marks for each dimension that shifts.
 func timeline(title string, ticks int64, stages []mtd.Stage, shifts []host.LoggedShift) *plot.Plot {
-	const mostLines, mostMarks = 60, 1000
+	const mostLines, mostMarks = 60, 300
 	p, rows := stateAxis(title, ticks)
 	var marks [mtd.Dimensions]plotter.XYs
 	for _, s := range shifts {
@@ -51,13 +51,39 @@ func timeline(title string, ticks int64, stages []mtd.Stage, shifts []host.Logge
 	for d, row := range marks {
 		p.Add(&plotter.Scatter{XYs: row, GlyphStyle: draw.GlyphStyle{Color: hue(d + 1), Radius: 3, Shape: draw.PyramidGlyph{}}})
 	}
+	p.Add(course(stages, ticks))
+	p.Y.Max, p.Y.Tick.Marker = float64(len(rows))-0.5, rows
+	return p
+}
+
+// mostBins is about as many columns as a timeline can show apart.
+const mostBins = 600
+
+// course draws stages as a line, or as the skyline of the furthest states if they are too many for that.
+func course(stages []mtd.Stage, ticks int64) plot.Plotter {
+	if len(stages) > mostBins {
+		furthest := make([]float64, mostBins)
+		for _, s := range stages {
+			for bin := (s.From - 1) * mostBins / ticks; bin <= (s.To-1)*mostBins/ticks; bin++ {
+				furthest[bin] = max(furthest[bin], float64(s.State)+0.1)
+			}
+		}
+		return skyline(furthest, ticks, -0.1, 1)
+	}
 	var steps plotter.XYs
 	for _, s := range stages {
 		steps = append(steps, plotter.XY{X: float64(s.From) - 0.5, Y: float64(s.State)}, plotter.XY{X: float64(s.To) + 0.5, Y: float64(s.State)})
 	}
-	p.Add(lineOf(steps, hue(0), 1.4))
-	p.Y.Max, p.Y.Tick.Marker = float64(len(rows))-0.5, rows
-	return p
+	return lineOf(steps, hue(0), 1.4)
+}
+
+// skyline spreads bars evenly over the ticks, each of its height times a scale.
+func skyline(heights []float64, ticks int64, base, scale float64) plot.Plotter {
+	outline, width := plotter.XYs{{X: 0.5, Y: base}}, float64(ticks)/float64(len(heights))
+	for i, height := range heights {
+		outline = append(outline, plotter.XY{X: 0.5 + float64(i)*width, Y: base + scale*height}, plotter.XY{X: 0.5 + float64(i+1)*width, Y: base + scale*height})
+	}
+	return &plotter.Polygon{XYs: []plotter.XYs{append(outline, plotter.XY{X: float64(ticks) + 0.5, Y: base})}, Color: hue(0)}
 }
 
 func timelineSize() vg.Point { return vg.Point{X: 820, Y: 250} }
@@ -83,21 +109,17 @@ func plotTrace(path string, trace *mtd.Trace) error {
 
 // plotDecoding draws the most probable sequence above the probability of each state.
 func plotDecoding(path string, d *host.Decoding) error {
-	const mostBins = 1500
 	ticks := len(d.Probabilities)
 	chances, _ := stateAxis("The probability of each state", int64(ticks))
 	for s := range mtd.States {
-		base, width := float64(s)-0.4, (ticks+mostBins-1)/mostBins
-		outline := plotter.XYs{{X: 0.5, Y: base}}
-		for from := 0; from < ticks; from += width {
-			to, highest := min(from+width, ticks), 0.0
-			for _, row := range d.Probabilities[from:to] {
-				highest = max(highest, row[s])
+		base, means := float64(s)-0.4, make([]float64, min(ticks, 2*mostBins))
+		for bin := range means {
+			rows := d.Probabilities[bin*ticks/len(means) : (bin+1)*ticks/len(means)]
+			for _, row := range rows {
+				means[bin] += row[s] / float64(len(rows))
 			}
-			outline = append(outline, plotter.XY{X: float64(from) + 0.5, Y: base + 0.8*highest}, plotter.XY{X: float64(to) + 0.5, Y: base + 0.8*highest})
 		}
-		end := plotter.XY{X: float64(ticks) + 0.5, Y: base}
-		chances.Add(lineOf(plotter.XYs{outline[0], end}, color.Gray{200}, 0.5), &plotter.Polygon{XYs: []plotter.XYs{append(outline, end)}, Color: hue(0)})
+		chances.Add(lineOf(plotter.XYs{{X: 0.5, Y: base}, {X: float64(ticks) + 0.5, Y: base}}, color.Gray{200}, 0.5), skyline(means, int64(ticks), base, 0.8))
 	}
 	likeliest := timeline(d.Name+": the most probable attack on "+d.Target, int64(ticks), d.Viterbi.Stages, d.Shifts)
 	return savePlots(path, [][]*plot.Plot{{likeliest}, {chances}}, timelineSize(), "Below, a row at its full height is certain.")
