@@ -13,7 +13,6 @@ import (
 	"github.com/riposte-irs/riposte/evaluators/mtd"
 	"github.com/riposte-irs/riposte/evaluators/nhhmm"
 	"github.com/riposte-irs/riposte/host/plugin"
-	"github.com/riposte-irs/riposte/host/plugin/plugintest"
 	"github.com/riposte-irs/riposte/host/scenario"
 )
 
@@ -46,7 +45,7 @@ func BenchmarkMTD(b *testing.B) {
 // The traits of a uniform periodic strategy say all about it. With the method other, it is asked for every shift.
 func benchmarkRuntimes(b *testing.B, riposte string) {
 	for _, runtime := range []plugin.Runtime{plugin.Process, plugin.Wasm} {
-		path := plugintest.Build(b, "../../../plugins/cmd/periodic", runtime)
+		path := buildStrategy(b, "periodic", runtime)
 		for _, method := range []string{"uniform", "other"} {
 			file := save(b, "s.yaml", strings.ReplaceAll(caseStudy(b), "schedule:", "method: "+method+", schedule:"))
 			command := []string{riposte, "mtd", file, "--json", "--method", "simulated", "--runs", "200000"}

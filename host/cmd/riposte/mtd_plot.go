@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"image/color"
-	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -39,21 +38,6 @@ func faintGrid() *plotter.Grid {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{225}, color.Gray{225}
 	return grid
-}
-
-// roundTicks labels an axis from low to high at multiples of 1, 2 or 5 times a power of ten.
-func roundTicks(low, high float64) (ticks []plot.Tick) {
-	const most = 8
-	step := math.Pow(10, math.Floor(math.Log10((high-low)/most)))
-	for _, factor := range []float64{2, 2.5, 2} {
-		if (high-low)/step > most {
-			step *= factor
-		}
-	}
-	for i := math.Ceil(low / step); i*step <= high; i++ {
-		ticks = append(ticks, plot.Tick{Value: i * step, Label: number(i * step)})
-	}
-	return ticks
 }
 
 // plotDelays draws the probability of a compromise against real time, and against ticks.
@@ -103,8 +87,8 @@ func curvePanel(title, unitName string, unit float64, results []*mtd.Result, cur
 		p.Add(l)
 		p.Legend.Add(r.Name, l)
 	}
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 100, plot.ConstantTicks(roundTicks(0, 100))
-	p.X.Max, p.X.Tick.Marker, p.Legend.Padding = reachOf(results, curve)/unit, plot.TickerFunc(roundTicks), 2
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 100, plot.ConstantTicks(evenTicks(0, 100))
+	p.X.Max, p.X.Tick.Marker, p.Legend.Padding = reachOf(results, curve)/unit, plot.TickerFunc(evenTicks), 2
 	// The legend goes in the corner below the curves if that is free, and else above them all.
 	height := float64(legendRow*len(results)+6) / 180 * 100
 	for _, l := range lines {

@@ -121,7 +121,7 @@ func plotSweep(path string, s *host.Sweep) error {
 	p.X.Min, p.X.Max = p.X.Min-0.1, p.X.Max+0.1
 	p.X.Tick.Marker = costTicks(p.X.Min, p.X.Max, least, s.Points[0].Cost == 0)
 	p.Add(guide(plotter.XY{X: p.X.Min, Y: 100 * s.MaxRisk}, plotter.XY{X: p.X.Max, Y: 100 * s.MaxRisk}))
-	p.Y.Min, p.Y.Tick.Marker, p.Legend.Top, p.Legend.Padding = 0, plot.TickerFunc(roundTicks), true, 2
+	p.Y.Min, p.Y.Tick.Marker, p.Legend.Top, p.Legend.Padding = 0, plot.TickerFunc(evenTicks), true, 2
 	if len(names) > 1 && len(names) <= mostSeries {
 		p.X.Max += (p.X.Max - p.X.Min) * 0.4 // room for the legend
 	}

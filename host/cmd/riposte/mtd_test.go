@@ -10,8 +10,21 @@ import (
 	"testing"
 
 	"github.com/riposte-irs/riposte/host/plugin"
-	"github.com/riposte-irs/riposte/host/plugin/plugintest"
 )
+
+// buildStrategy stands in for package plugintest, whose loader would take over this program's helpers.
+func buildStrategy(t testing.TB, name string, runtime plugin.Runtime) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name+".exe")
+	cmd := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", path, "../../../plugins/cmd/"+name)
+	if runtime == plugin.Wasm {
+		cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "GOFLAGS=-buildmode=c-shared")
+	}
+	if output, err := cmd.CombinedOutput(); err != nil || os.Chmod(path, 0o700) != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return path
+}
 
 // The adaptive strategy promises nothing, so every shift and alarm really crosses to the plugin.
 func TestAStrategyGivesTheSameResultInEveryRuntime(t *testing.T) {
@@ -30,10 +43,10 @@ func TestAStrategyGivesTheSameResultInEveryRuntime(t *testing.T) {
 		return string(printed)
 	}
 	config := filepath.Join(t.TempDir(), "riposte.yaml")
-	if err := os.WriteFile(config, []byte("plugins: {mine: {path: '"+plugintest.Build(t, "../../../plugins/cmd/adaptive", plugin.Process)+"'}}"), 0o600); err != nil {
+	if err := os.WriteFile(config, []byte("plugins: {mine: {path: '"+buildStrategy(t, "adaptive", plugin.Process)+"'}}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	module := "mine=" + plugintest.Build(t, "../../../plugins/cmd/adaptive", plugin.Wasm)
+	module := "mine=" + buildStrategy(t, "adaptive", plugin.Wasm)
 	for _, command := range [][]string{{"mtd", "--runs=500"}, {"mtd", "trace"}} {
 		linked := output("adaptive", "4", command...)
 		if linked == output("adaptive", "5", command...) {

@@ -21,7 +21,7 @@ func stateAxis(title string, ticks int64) (*plot.Plot, plot.ConstantTicks) {
 		rows = append(rows, plot.Tick{Value: float64(s), Label: fmt.Sprintf("%s (%s)", s.Name(), s)})
 	}
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0.5, float64(ticks)+0.5, -0.5, mtd.States-0.5, rows
-	p.X.Tick.Marker = plot.TickerFunc(func(low, high float64) []plot.Tick { return roundTicks(low, max(high, 8)) })
+	p.X.Tick.Marker = plot.TickerFunc(func(low, high float64) []plot.Tick { return evenTicks(low, max(high, 8)) })
 	return p, rows
 }
 

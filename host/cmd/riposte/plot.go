@@ -55,7 +55,7 @@ func savePlots(path string, panels [][]*plot.Plot, each vg.Point, caption string
 	tiles := draw.Tiles{Rows: len(panels), Cols: len(panels[0]), PadX: 20, PadY: 14, PadTop: 8, PadLeft: 10, PadRight: 14, PadBottom: captionHeight}
 	for row, areas := range plot.Align(panels, tiles, page) {
 		for column, area := range areas {
-			if p := panels[row][column]; p != nil {
+			if p := panels[row][column]; p != nil { //nolint:gosec // Align returns an area for each panel
 				p.Draw(area)
 			}
 		}
