@@ -88,7 +88,7 @@ type Assessment struct {
 	Value           *float64 `json:"value"`
 	GoalProbability float64  `json:"goal_probability"`
 	Ends            bool     `json:"ends"`
-	// Exact is false if these are estimates from runs, because the model is too large or is an environment.
+	// Exact is false if these are estimates from runs, because the policy reaches too many states or is for an environment.
 	Exact bool `json:"exact"`
 	// Optimum is the planner's value, OptimumDeviation the standard deviation of its plan's total reward,
 	// and BestGoalProbability that plan's chance. They are nil if it could not plan.

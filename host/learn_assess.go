@@ -63,7 +63,11 @@ func (s *setting) evaluate(ctx context.Context, conduct qlearn.Conduct, a *Asses
 			return own(state)
 		}
 	}
-	evaluation, err := qlearn.Evaluate(ctx, s.mdp, conduct, min(s.options.maxMemory(), exactMemory))
+	limit := int64(exactMemory)
+	if s.best == nil && conduct.Habits != nil {
+		limit /= 8 // in so large a model, a policy keeps to few states or strays into very many
+	}
+	evaluation, err := qlearn.Evaluate(ctx, s.mdp, conduct, min(s.options.maxMemory(), limit))
 	a.set(evaluation, conduct.Gamma, true)
 	return err
 }

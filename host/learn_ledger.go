@@ -95,6 +95,10 @@ func (l *ledger) fit() error {
 			afresh("outcomes")
 			r.Outcomes, r.Cases = names, nil
 		}
+		if fixed := l.file.FixedProbabilities(i); fixed != nil && len(r.Cases) > 0 && r.find(fixed) == nil {
+			afresh("probabilities")
+			r.Cases = nil
+		}
 	}
 	if !shared {
 		return errors.New("they have no action in common")

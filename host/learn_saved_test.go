@@ -153,6 +153,16 @@ func TestAnEditOfTheModelOverridesWhatWasObserved(t *testing.T) {
 	if got, err := adaptive.Plan(t.Context(), host.Options{}); err != nil || got.Value != -70 || len(adaptive.Warnings()) != 1 {
 		t.Error(got, err, adaptive.Warnings())
 	}
+	if adaptive, err = load(t, webServer(t)).Adapt(t.Context(), host.AdaptOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	if err := adaptive.Observe(host.Observation{Action: "patchVsftpd", Outcome: "it fails"}); err != nil || len(adaptive.Findings()) != 2 {
+		t.Fatal(err, adaptive.Findings())
+	}
+	edited = strings.NewReplacer("p: 0.9", "p: 0.5", "p: 0.1", "p: 0.5").Replace(webServer(t))
+	if adaptive, err = load(t, edited).Adapt(t.Context(), host.AdaptOptions{Resume: saveOf(t, adaptive)}); err != nil || len(adaptive.Findings()) > 0 {
+		t.Error(err, adaptive)
+	}
 }
 
 func ExampleAdaptive() {

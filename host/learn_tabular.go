@@ -128,7 +128,7 @@ func (q *tabular) finish(ctx context.Context, phase *Phase, result *Learning) (e
 		return err
 	}
 	result.States = q.learner.States()
-	if q.now.best != nil {
+	if q.now.mdp != nil {
 		if err = q.now.evaluate(ctx, q.conduct(ctx), &phase.Assessment); !tooLarge(err) {
 			return err
 		}

@@ -94,7 +94,7 @@ func TestDiscountedLearningLoopsAsThePlannerDoes(t *testing.T) {
 func TestLearningNeedsNoEnumeration(t *testing.T) {
 	options := host.LearnOptions{Options: host.Options{MaxMemory: 16 << 20}, Episodes: new(1000)}
 	got := learn(t, load(t, families.Toggle(70)), options)
-	if got.Exact || got.Optimum != nil || got.GoalProbability != 1 || *got.Value < -21 || *got.Value > -9 {
+	if got.Optimum != nil || got.GoalProbability != 1 || *got.Value < -21 || *got.Value > -9 {
 		t.Error(assessed(got.Assessment))
 	}
 	options.Episodes = nil

@@ -152,7 +152,7 @@ func (t *training) run(ctx context.Context) (*Learning, error) {
 		if err := t.runPhase(ctx, s, end, total); err != nil {
 			return nil, s.explain(err)
 		}
-		s.best = nil
+		s.best, t.settings[i] = nil, nil
 	}
 	last := t.trainee.setting()
 	r.Assessment = r.Phases[len(r.Phases)-1].Assessment

@@ -122,6 +122,9 @@ func (l *Learner) find(n *node, action uint16) (uint16, bool) {
 }
 
 func (l *Learner) flush() {
+	if len(l.sightings) == 0 {
+		return // so that a learner at rest can be read concurrently
+	}
 	for _, s := range l.sightings {
 		l.records[s.at].reward += s.reward
 	}

@@ -133,6 +133,19 @@ func (m *Model) OutcomeNames(action int) []string {
 	return list
 }
 
+// FixedProbabilities returns those of an action's outcomes, or nil if they depend on the state.
+func (m *Model) FixedProbabilities(action int) (probabilities []float64) {
+	var runner rules.Runner
+	for _, o := range m.actions[action].outcomes {
+		if o.p.Uses != 0 {
+			return nil
+		}
+		p, _ := evaluate(&runner, o.p, &rules.Attribute{Type: rules.Real}, nil, nil) // loading has checked it
+		probabilities = append(probabilities, max(p, 0))
+	}
+	return probabilities
+}
+
 // Import returns the state in which attributes, given by their positions in the file, have those values.
 func (m *Model) Import(attributes []int, values []any) (State, error) {
 	state := slices.Clone(m.initial)
