@@ -15,7 +15,7 @@ import (
 const exactMemory = 512 << 20
 
 func tooLarge(err error) bool {
-	return errors.As(err, new(*MemoryError)) || errors.As(err, new(*statespace.LimitError))
+	return err != nil && (errors.As(err, new(*MemoryError)) || errors.As(err, new(*statespace.LimitError)))
 }
 
 func (s *system) discount() float64 { return *cmp.Or(s.options.Gamma, new(1.0)) }

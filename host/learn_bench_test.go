@@ -1,4 +1,4 @@
-//go:build !js
+//go:build unix
 
 package host_test
 
@@ -7,43 +7,49 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/internal/families"
 )
 
-// BenchmarkLearn times the whole call, with the planner's optimum and the exact evaluation. BURLAP takes
-// part if BURLAP_CLASSPATH holds its classes, and only its episodes are timed, once the JVM is warm.
-func BenchmarkLearn(b *testing.B) {
-	model, err := host.Load("toggle-12", []byte(families.Toggle(12)))
-	if err != nil {
+func cpuSeconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
 		b.Fatal(err)
 	}
-	for _, c := range []struct {
-		name    string
-		options host.LearnOptions
-	}{{"default", host.LearnOptions{}}, {"plain", host.LearnOptions{Alpha: 0.1, Epsilon: new(0.1)}}} {
-		b.Run(c.name, func(b *testing.B) {
-			c.options.Workers = 1
-			steps := int64(0)
-			for b.Loop() {
-				result, err := model.Learn(b.Context(), c.options)
-				if err != nil {
-					b.Fatal(err)
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
+// BenchmarkLearn takes the CPU time of the episodes with their replays, and of the whole call, which adds the
+// planner's optimum, the final policy and its evaluation. BURLAP takes part if BURLAP_CLASSPATH holds its
+// classes, and only its episodes are timed. Each side counts with its best round.
+func BenchmarkLearn(b *testing.B) {
+	model := load(b, families.Toggle(12))
+	for name, options := range map[string]host.LearnOptions{"default": {}, "plain": {Alpha: 0.1, Epsilon: new(0.1)}} {
+		b.Run(name, func(b *testing.B) {
+			var training, whole, first, last float64
+			options.Workers, options.Watch = 1, func(now *host.Learning) {
+				if last = cpuSeconds(b); len(now.Curve) == 1 {
+					first = last
 				}
-				steps += result.Steps
 			}
-			rate := float64(steps) / b.Elapsed().Seconds()
-			b.ReportMetric(rate, "steps/s")
+			for b.Loop() {
+				start := cpuSeconds(b)
+				steps := float64(learn(b, model, options).Steps)
+				training, whole = max(training, steps/(last-first)), max(whole, steps/(cpuSeconds(b)-start))
+			}
+			b.ReportMetric(training, "steps/s")
+			b.ReportMetric(whole, "whole-steps/s")
 			if classes := os.Getenv("BURLAP_CLASSPATH"); classes != "" {
 				output, err := exec.CommandContext(b.Context(), "java", "-cp", classes, "testdata/burlap/ToggleQ.java", "12", strconv.Itoa(host.DefaultEpisodes)).Output()
 				peer, _ := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
 				if err != nil || peer == 0 {
 					b.Fatal(string(output), err)
 				}
-				b.ReportMetric(peer, "burlap-steps/s")
-				b.ReportMetric(rate/peer, "x-burlap")
+				b.ReportMetric(training/peer, "x-burlap")
+				b.ReportMetric(whole/peer, "whole-x-burlap")
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/riposte-irs/riposte/host"
@@ -162,6 +163,26 @@ func TestAnEditOfTheModelOverridesWhatWasObserved(t *testing.T) {
 	edited = strings.NewReplacer("p: 0.9", "p: 0.5", "p: 0.1", "p: 0.5").Replace(webServer(t))
 	if adaptive, err = load(t, edited).Adapt(t.Context(), host.AdaptOptions{Resume: saveOf(t, adaptive)}); err != nil || len(adaptive.Findings()) > 0 {
 		t.Error(err, adaptive)
+	}
+}
+
+func TestAdaptiveTakesObservationsWhileItPlans(t *testing.T) {
+	adaptive, err := load(t, webServer(t)).Adapt(t.Context(), host.AdaptOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			observed := adaptive.Observe(host.Observation{Action: "patchVsftpd", Outcome: "it fails"})
+			if _, err := adaptive.Plan(t.Context(), host.Options{}); err != nil || observed != nil {
+				t.Error(err, observed)
+			}
+		})
+	}
+	group.Wait()
+	if got, err := adaptive.Plan(t.Context(), host.Options{}); err != nil || !slices.Contains(actions(got.Steps), "updateVsftpd") || adaptive.Findings()[0].Uses != 8 {
+		t.Error(got, err, adaptive.Findings())
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // act takes an action, and updates the choice before it. It finds out which actions can run only by trying
 // them, and returns nil if none can.
 func (w *walk) act(s uint32, n *node) (mdp.State, error) {
-	random := w.random.Float64() < w.epsilon
+	random := w.chance > 0 && w.random.Uint64()>>1 < w.chance
 	for {
 		open := int(n.asked) < len(w.actions)
 		if n.count == 0 && !open {
@@ -22,9 +22,7 @@ func (w *walk) act(s uint32, n *node) (mdp.State, error) {
 		} else {
 			action = uint16((int(n.first) + int(n.asked)) % len(w.actions))
 			n.asked++
-			if j, known := w.find(n, action); known && random {
-				i = j
-			} else if known {
+			if i = w.find(n, action); i != none && !random {
 				continue
 			}
 		}
@@ -75,10 +73,8 @@ func (w *walk) choose(n *node, open, random bool) (i uint16, value float64, fres
 		if i = none; !open {
 			i = uint16(w.random.Below(int64(n.count)))
 		}
-	case w.manner == planned:
-		if j, found := w.find(n, n.planned); found {
-			i = j
-		}
+	case w.manner == planned && n.planned != none:
+		i = n.planned
 	}
 	return i, value, 0
 }

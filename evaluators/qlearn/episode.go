@@ -21,11 +21,11 @@ const (
 type walk struct {
 	*Learner
 	Episode
-	env     mdp.Environment
-	manner  manner
-	scout   bool // whether that was scouting at first
-	epsilon float64
-	pace    float64 // the uses after which the learning rate has halved
+	env    mdp.Environment
+	manner manner
+	scout  bool    // whether that was scouting at first
+	chance uint64  // of a random action, as a threshold
+	pace   float64 // the uses after which the learning rate has halved
 	// The choice last taken waits for its update until the next is known.
 	from   uint32
 	taken  uint16 // or none
@@ -40,15 +40,17 @@ func (l *Learner) Episode(ctx context.Context, env mdp.Environment) (Episode, er
 		}
 	}
 	l.episodes++
-	w := walk{Learner: l, env: env, manner: l.nextManner(), epsilon: l.epsilon(), pace: max(l.horizon, 10), taken: none}
+	w := walk{Learner: l, env: env, manner: l.nextManner(), pace: max(l.horizon, 10), taken: none}
 	w.scout, w.Exploring = w.manner == scouting, w.manner == scouting
+	epsilon := l.epsilon()
 	if l.replays && l.options.Epsilon == nil {
 		// One kind of episode takes all the random actions, and the other shows the policy as it is.
 		if w.Exploring = w.manner != planned; w.manner == planned {
-			w.epsilon = 0
+			epsilon = 0
 		}
-		w.epsilon *= 2
+		epsilon *= 2
 	}
+	w.chance = threshold(epsilon)
 	if err := w.run(ctx); err != nil {
 		return Episode{}, err
 	}

@@ -13,11 +13,11 @@ import (
 
 // review marks the hopeless states and replays. It runs seldom enough to take a fixed share of the time.
 func (l *Learner) review(ctx context.Context) error {
-	stepsPerPair := min(max(8, l.pairs/500), 100) // a large table is slow to solve, and to change
+	stepsPerPair := min(max(8, (l.pairs-4000)/200), 150) // a large table is slow to solve, and to change
 	if l.failed {
 		stepsPerPair *= 4 // weighing risks takes many solutions
 	}
-	l.nextReview = l.steps + max(200, l.steps/32, min(stepsPerPair*l.pairs, 7*l.steps))
+	l.nextReview = l.steps + max(200, l.steps/32, min(stepsPerPair*l.pairs, 15*l.steps))
 	if !l.replays && !l.failed {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (l *Learner) review(ctx context.Context) error {
 	}
 	// These are the values on which updates would settle if the steps were replayed for ever.
 	for s := range l.nodes {
-		l.nodes[s].planned = uint16(verdict.actions[s])
+		l.nodes[s].planned = l.find(&l.nodes[s], uint16(verdict.actions[s]))
 		verdict.values[s] -= float64(l.charge() * (1 - verdict.chances[s]))
 	}
 	m.each(func(s, id uint32, next []uint32) {

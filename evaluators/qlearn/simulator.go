@@ -32,13 +32,16 @@ type effect struct {
 }
 
 type branch struct {
-	below   float64 // the draws below this take it, unless an earlier branch took them
+	below   uint64 // the draws below this take it, unless an earlier branch took them
 	reward  float64
 	flips   uint64 // of the first word
 	outcome int
 }
 
 const caseBits = 14
+
+// threshold turns a probability into a bound for 63 random bits, which saves converting each draw.
+func threshold(p float64) uint64 { return uint64(min(p, 1) * (1 << 63)) }
 
 // NewSimulator returns a simulator in the model's start.
 func NewSimulator(model mdp.Model, seed uint64) *Simulator {
@@ -89,7 +92,7 @@ func (s *Simulator) Step(action int) (mdp.State, float64, error) {
 	if known.from == known.to {
 		return nil, 0, nil
 	}
-	at, draw := known.from, s.random.Float64()
+	at, draw := known.from, s.random.Uint64()>>1
 	for at < known.to-1 && draw >= s.branches[at].below {
 		at++
 	}
@@ -116,7 +119,7 @@ func (s *Simulator) load(action int, into *effect) error {
 	from, sum := len(s.branches), 0.0
 	for i, o := range out.List {
 		if sum += o.P; o.P > 0 {
-			s.branches = append(s.branches, branch{sum, o.Reward, out.Next(i)[0] ^ s.state[0], i})
+			s.branches = append(s.branches, branch{threshold(sum), o.Reward, out.Next(i)[0] ^ s.state[0], i})
 		}
 	}
 	if len(out.List) > 0 && !(math.Abs(sum-1) <= statespace.Tolerance) {

@@ -15,11 +15,11 @@ type node struct {
 	total float32 // the reward of the episode at the last visit
 	visit int32   // that episode
 
-	at          uint32 // its stretch of choices, which has room up to the next power of 2
+	at          uint32 // its stretch of choices, which may have room for more
 	count, best uint16 // the length of that, and the choice with the highest value
 	// asked counts the actions that have been tried, in a circle from first.
 	first, asked uint16
-	planned      uint16 // the action that the last replay chose, or none
+	planned      uint16 // the choice that the last replay made, or none
 	goal         bool
 	hopeless     bool // all has been tried from here on, and nothing has led to the goal
 }
@@ -65,13 +65,21 @@ func (n *node) slot(i uint16) uint32 { return n.at + uint32(i) }
 
 func (l *Learner) choicesOf(n *node) []choice { return l.choices[n.at:][:n.count] }
 
+// room is the length of the stretch for so many choices. Most states of a large model never get a second.
+func room(count int) int {
+	if count <= 1 {
+		return count
+	}
+	return max(16, 1<<bits.Len(uint(count-1)))
+}
+
 // addChoice returns the position of a new choice in its node.
 func (l *Learner) addChoice(n *node, c choice) uint16 {
-	if n.count == 0 || bits.OnesCount16(n.count) == 1 {
+	if count := int(n.count); count == room(count) {
 		l.flush()
 		at := len(l.choices)
-		room := at + min(max(1, 2*int(n.count)), len(l.actions))
-		l.choices, l.records = bulk.Extend(l.choices, room), bulk.Extend(l.records, room)
+		end := at + min(room(count+1), len(l.actions))
+		l.choices, l.records = bulk.Extend(l.choices, end), bulk.Extend(l.records, end)
 		copy(l.choices[at:], l.choicesOf(n))
 		copy(l.records[at:], l.records[n.at:][:n.count])
 		n.at = uint32(at)
@@ -86,7 +94,7 @@ func (l *Learner) addChoice(n *node, c choice) uint16 {
 // drop removes a choice, and moves the node's last into its place.
 func (l *Learner) drop(n *node, i uint16) {
 	l.flush()
-	n.count--
+	n.count, n.planned = n.count-1, none
 	l.pairs--
 	l.choices[n.slot(i)], l.records[n.slot(i)] = l.choices[n.slot(n.count)], l.records[n.slot(n.count)]
 	l.rank(n)
@@ -112,13 +120,14 @@ func (l *Learner) rank(n *node) {
 	n.best = ^uint16(most)
 }
 
-func (l *Learner) find(n *node, action uint16) (uint16, bool) {
+// find returns the choice of an action, or none.
+func (l *Learner) find(n *node, action uint16) uint16 {
 	for i, c := range l.choicesOf(n) {
 		if c.action == action {
-			return uint16(i), true
+			return uint16(i)
 		}
 	}
-	return 0, false
+	return none
 }
 
 func (l *Learner) flush() {

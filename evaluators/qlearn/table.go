@@ -81,12 +81,11 @@ func (l *Learner) Restore(t *Table) (unknown []string, err error) {
 		n := &l.nodes[s]
 		for _, entry := range row.Entries {
 			action, known := numbers[entry.Action]
-			_, repeated := l.find(n, uint16(action))
 			switch {
 			case !known:
 				numbers[entry.Action], unknown = -1, append(unknown, entry.Action)
 			case action < 0:
-			case row.Goal || repeated || !entry.sound(len(t.Rows)):
+			case row.Goal || l.find(n, uint16(action)) != none || !entry.sound(len(t.Rows)):
 				return nil, fmt.Errorf("the entry of %q in row %d is damaged", entry.Action, s)
 			default:
 				i := l.addChoice(n, choice{q: entry.Value, novelty: noveltyOf(1), action: uint16(action)})
