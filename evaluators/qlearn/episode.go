@@ -60,7 +60,9 @@ func (l *Learner) Episode(ctx context.Context, env mdp.Environment) (Episode, er
 	} else if w.Secure {
 		rate := max(1/float64(l.episodes), 0.02)
 		l.horizon += float64(rate * (float64(w.Steps) - l.horizon))
-		l.usual += float64(rate * (math.Abs(w.Reward) - l.usual))
+		if !w.Exploring {
+			l.usual += float64(rate * (math.Abs(w.Reward) - l.usual))
+		}
 	}
 	return w.Episode, nil
 }

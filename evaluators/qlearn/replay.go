@@ -38,15 +38,19 @@ func (l *Learner) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// These are the values on which updates would settle if the steps were replayed for ever.
+	// These are the values on which updates would settle if the steps were replayed for ever. A bonus for
+	// uncertainty gives a choice that has been unlucky so far another turn.
+	charged := slices.Clone(verdict.values)
 	for s := range l.nodes {
 		l.nodes[s].planned = l.find(&l.nodes[s], uint16(verdict.actions[s]))
-		verdict.values[s] -= float64(l.charge() * (1 - verdict.chances[s]))
+		charged[s] -= float64(l.charge() * (1 - verdict.chances[s]))
 	}
 	m.each(func(s, id uint32, next []uint32) {
 		if kinds, _ := m.Graph.Row(s); verdict.actions[s] >= 0 {
-			k := &m.Kinds[id]
-			l.choices[l.nodes[s].at+id-kinds[0]].q = k.Reward + float64(l.gamma*expect(k, s, next, verdict.values))
+			k, c := &m.Kinds[id], &l.choices[l.nodes[s].at+id-kinds[0]]
+			if c.q = k.Reward + float64(l.gamma*expect(k, s, next, charged)); !thin {
+				c.q += float64(leastDoubt * m.uncertainty(s, id, next, verdict.values, l.usual))
+			}
 		}
 	})
 	for s := range l.nodes {
@@ -64,6 +68,7 @@ type verdict struct {
 // judge solves the memory. If wary, it counts against each choice how uncertain its value is, since the
 // best of many estimates is likely to be a lucky one.
 func (l *Learner) judge(ctx context.Context, m *memory, wary bool) (*verdict, error) {
+	doubt := m.doubt()
 	chances := bulk.Filled(len(m.Goal), 1.0)
 	var hopeful []bool
 	var err error
@@ -84,12 +89,24 @@ func (l *Learner) judge(ctx context.Context, m *memory, wary bool) (*verdict, er
 			return nil, err
 		}
 		m.each(func(s, id uint32, next []uint32) {
-			m.Kinds[id].Reward -= float64(significant * m.uncertainty(s, id, next, values, l.usual))
+			m.Kinds[id].Reward -= float64(doubt * m.uncertainty(s, id, next, values, l.usual))
 		})
 	}
 	v, err := l.solve(ctx, &m.Space)
 	v.chances = chances
 	return v, err
+}
+
+const leastDoubt = 1.5
+
+// doubt is the number of standard errors to count against an estimate. The fewer steps a choice has on
+// average, the more of the choices that look good are only lucky.
+func (m *memory) doubt() float64 {
+	steps := 0.0
+	for _, count := range m.counts {
+		steps += count
+	}
+	return min(max(leastDoubt, 30*math.Sqrt(float64(len(m.counts))/max(1, steps))), significant)
 }
 
 // roughValues takes those of the table, unless they hold charges for failing.
