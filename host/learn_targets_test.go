@@ -90,4 +90,3 @@ func BenchmarkRecovery(b *testing.B) {
 		})
 	}
 }
-

@@ -52,14 +52,10 @@ func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
 	phases := results[0].Phases[from:]
 	origin, banded := phases[0].After, false
 	for i, phase := range phases {
-		end := results[0].Episodes
-		if i+1 < len(phases) {
-			end = phases[i+1].After
-		}
 		if phase.Optimum == nil {
 			continue
 		}
-		left, right := float64(phase.After-origin+1), float64(end-origin)
+		left, right := float64(phase.After-origin+1), float64(phaseEnd(results[0], from+i)-origin)
 		low, high := *phase.Optimum-*phase.OptimumDeviation, *phase.Optimum+*phase.OptimumDeviation
 		band, err := plotter.NewPolygon(plotter.XYs{{X: left, Y: low}, {X: right, Y: low}, {X: right, Y: high}, {X: left, Y: high}})
 		if err != nil {

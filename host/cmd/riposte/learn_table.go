@@ -24,15 +24,19 @@ func comma[T int | int64](n T) string { return humanize.Comma(int64(n)) }
 func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
 	first := results[0]
 	printStart(out, info, first.Changes, first.Alerts)
+	if first.Episodes > 0 && first.Steps == 0 && first.GoalProbability == 1 {
+		fmt.Fprintln(out, "Nothing to learn: the system is already secure. To learn a response, give --alerts, --set or a --scenario.")
+		return
+	}
 	for i, phase := range first.Phases {
-		end := first.Episodes
-		if i+1 < len(first.Phases) {
-			end = first.Phases[i+1].After
+		heading := fmt.Sprintf("Episodes %s to %s", comma(phase.After+1), comma(phaseEnd(first, i)))
+		if first.Episodes == 0 {
+			heading = "As it was saved"
 		}
-		if fmt.Fprintf(out, "Episodes %s to %s", comma(min(phase.After+1, end)), comma(end)); phase.Change != "" {
-			fmt.Fprint(out, ": ", phase.Change)
+		if phase.Change != "" {
+			heading += ": " + phase.Change
 		}
-		fmt.Fprintln(out)
+		fmt.Fprintln(out, heading)
 		t := &table{left: []int{1, 4}}
 		t.row("", "policy", "reward", "success")
 		for _, result := range results {
@@ -58,12 +62,19 @@ func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
 		if len(result.Plan) > shownSteps {
 			actions = append(actions, "…")
 		}
-		fmt.Fprintf(out, "%s: %s steps, %s states\n", learnerLabel(result), comma(result.Steps), comma(result.States))
+		fmt.Fprintf(out, "%s: %s steps, %s\n", learnerLabel(result), comma(result.Steps), counted(result.States, "state"))
 		fmt.Fprintf(out, "  most likely plan: %s\n", cmp.Or(sequence(actions), "no action"))
 		if result.Algorithm == host.AdaptivePlanning {
 			printFindings(out, result.Findings)
 		}
 	}
+}
+
+func phaseEnd(result *host.Learning, phase int) int {
+	if phase+1 < len(result.Phases) {
+		return result.Phases[phase+1].After
+	}
+	return result.Episodes
 }
 
 func standing(p *host.Phase) string {
