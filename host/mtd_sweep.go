@@ -115,14 +115,14 @@ func (p *SweepPoint) measure(ctx context.Context, base *scenario.File, all Strat
 }
 
 func (s *Sweep) rank() {
-	// Equal costs can differ in their last digits, which should not outweigh the risk.
+	// Figures that are equal on paper can differ in their last digits, so those are left out of comparisons.
 	slices.SortStableFunc(s.Points, func(a, b SweepPoint) int {
 		return cmp.Or(cmp.Compare(float32(a.Cost), float32(b.Cost)), cmp.Compare(a.Risk.P, b.Risk.P))
 	})
 	safest := 2.0
 	for i := range s.Points {
 		p := &s.Points[i]
-		p.Meets, p.Efficient, safest = p.Risk.Interval[1] <= s.MaxRisk, p.Risk.P < safest, min(safest, p.Risk.P)
+		p.Meets, p.Efficient, safest = float32(p.Risk.Interval[1]) <= float32(s.MaxRisk), p.Risk.P < safest, min(safest, p.Risk.P)
 		if p.Meets && s.Cheapest == nil {
 			s.Cheapest = p
 		}

@@ -3,6 +3,7 @@ package mtd
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // attempt is a try at an exact answer.
@@ -29,8 +30,9 @@ func (e *Evaluator) attempt(ctx context.Context, options Options, until limit) (
 	}
 	a := &attempt{e: e, space: e.newSpace(), patient: options.Method == Exact}
 	a.ticks, a.drained, a.progress = until.ticks, drained, options.Progress
+	winnable := slices.ContainsFunc(pilot, func(o Outcome) bool { return o.Won })
 	for i, o := range pilot {
-		if o.Won {
+		if winnable {
 			a.latest = max(a.latest, e.clock(int64(o.Ticks), int64(o.Crafting))/4*5)
 		}
 		pilot[i].Won = true

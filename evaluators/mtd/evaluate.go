@@ -39,7 +39,7 @@ func (e *NotExactError) Error() string { return "there is no exact answer, becau
 
 // The work that Auto spends on the distribution in ticks, and on that in real time or a risk alone, in about
 // nanoseconds. Counting work and not time keeps the choice the same on every machine.
-const ticksBudget, riskBudget = 6e9, 1.5e9
+const ticksBudget, riskBudget = 6e9, 2.5e9
 
 // ticksTo returns the most ticks that a run can take to reach a deadline.
 func (e *Evaluator) ticksTo(deadline Span) int64 {

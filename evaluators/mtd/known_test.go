@@ -161,3 +161,19 @@ func TestShiftingParameters(t *testing.T) {
 		t.Errorf("%+v", surface.System)
 	}
 }
+
+// With ticks of almost one length, the two clocks must tell the same, though they are followed differently.
+func TestTheRealClockLosesAlmostNothing(t *testing.T) {
+	e := bind(t, strings.Replace(example("multi-low-sfr"), "craft_seconds: 600", "craft_seconds: 1.0001", 1))
+	risk := func(deadline mtd.Span) float64 { return must(e.Risk(t.Context(), mtd.Options{Deadline: deadline})).P }
+	near(t, "the risk", risk(mtd.Span{Seconds: 4000.5}), risk(mtd.Span{Ticks: 4000}), 1e-8)
+}
+
+func TestOnlyTheRealClockIsSimulatedIfOnlyThatIsCostly(t *testing.T) {
+	e := bind(t, strings.Replace(example("multi-low-sfr"), "c2: 50", "c2: 400", 1))
+	r := must(e.Evaluate(t.Context(), mtd.Options{Deadline: mtd.Span{Seconds: 2e5}, Runs: 100}))
+	_, meanHasInterval := r.Intervals["mean_seconds"]
+	if r.Method != mtd.Exact || r.Risk.Method != mtd.Simulated || meanHasInterval || r.Intervals["p50_seconds"][1] == nil {
+		t.Errorf("%s, %+v, %v", r.Method, r.Risk, r.Intervals)
+	}
+}

@@ -39,7 +39,7 @@ func (s *spread) slot(id int32) []float64 {
 
 // narrow finds the band of each row, and returns the columns that the step will fill.
 func (s *spread) narrow(op *operator, tick int64) (first, end int) {
-	const negligible = 1e-14
+	const negligible = 1e-17
 	late := func(column int) bool { return s.clock(tick-1, min(int64(s.now.low+column), tick-1)) >= s.end }
 	from, to := 0, s.now.width
 	for from < to && late(from) {

@@ -58,6 +58,13 @@ func (p *Pool) take(ctx context.Context) (*Plugin, error) {
 	return plugin, err
 }
 
+// Started reports whether any copy has been started.
+func (p *Pool) Started() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return len(p.all) > 0
+}
+
 // Close kills every copy. Call it once no call is under way.
 func (p *Pool) Close() {
 	p.mutex.Lock()

@@ -27,6 +27,10 @@ type loader struct {
 }
 
 func (l *loader) load(root yamldoc.Node) {
+	if leaning(root) < 0 {
+		root.Fail("type", "this is a model, and not the scenario of a moving target defence", "riposte plan reads models")
+		return
+	}
 	top := root.Fields("$schema", "version", "name", "software", "nvd", "nodes", "links", "defence", "attacker", "time")
 	if !root.IsMapping() || !top.Get("version").IsVersion(formatVersion) {
 		return

@@ -32,7 +32,11 @@ type File struct {
 // Recognise reports whether a file is meant as a scenario, and not as a model.
 func Recognise(source []byte) bool {
 	_, root := yamldoc.Parse("", source)
-	votes := 0
+	return leaning(root) > 0
+}
+
+// leaning counts the keys of a scenario against those of a model.
+func leaning(root yamldoc.Node) (votes int) {
 	for _, entry := range root.Entries() {
 		switch entry.Name {
 		case "nodes", "software", "links", "defence":
@@ -41,7 +45,7 @@ func Recognise(source []byte) bool {
 			votes--
 		}
 	}
-	return votes > 0
+	return votes
 }
 
 // Load reads a scenario in YAML or JSON. The file is nil if the findings hold an error.

@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -89,12 +89,12 @@ func (f *scenarioFlags) run(cmd *cobra.Command, paths []string, work func(*host.
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		config := configs[name]
+	pools := map[string]*plugin.Pool{}
+	for name, config := range configs {
 		config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-		pool := f.loader.NewPool(config)
-		defer pool.Close()
-		options.Strategies[name] = pool
+		pools[name] = f.loader.NewPool(config)
+		defer pools[name].Close()
+		options.Strategies[name] = pools[name]
 	}
 	scenarios, err := f.load(cmd, paths)
 	if err != nil {
@@ -106,6 +106,11 @@ func (f *scenarioFlags) run(cmd *cobra.Command, paths []string, work func(*host.
 	for _, s := range scenarios {
 		if err := work(s, options); err != nil {
 			return err
+		}
+	}
+	for _, pair := range f.plugins {
+		if name, _, _ := strings.Cut(pair, "="); !pools[name].Started() {
+			warn(cmd, "--plugin %s was not used; a technique names it as the kind of its schedule", name)
 		}
 	}
 	return nil

@@ -63,7 +63,10 @@ func (e *executor) Status(context.Context, sdk.Call) (sdk.Result, error) {
 
 func (s *strategy) Configure(settings sdk.Settings) (sdk.Traits, error) {
 	err := settings.Decode(s)
-	return map[string]sdk.Traits{"": {Period: 10, Uniform: true}, "period": {Period: 11}, "rate": {Rate: 0.1}, "cycles": {Uniform: true}}[s.Flaw], err
+	return map[string]sdk.Traits{
+		"": {Period: 10, Uniform: true}, "period": {Period: 11}, "rate": {Rate: 0.1}, "cycles": {Uniform: true},
+		"keeps": {Other: true}, "jumps": {Cycle: true},
+	}[s.Flaw], err
 }
 
 func (s *strategy) Next(run sdk.Run) sdk.Shift {
@@ -107,6 +110,8 @@ func TestTheSuiteFindsEachFlaw(t *testing.T) {
 		{"strategy", "period", "traits"},
 		{"strategy", "rate", "traits"},
 		{"strategy", "cycles", "traits"},
+		{"strategy", "keeps", "traits"},
+		{"strategy", "jumps", "traits"},
 	} {
 		p, err := loader.Open(t.Context(), plugin.Config{Builtin: c.kind, Settings: sdk.Settings(`{"flaw": "` + c.flaw + `"}`)})
 		if err != nil {
