@@ -5,10 +5,13 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/riposte-irs/riposte/evaluators/mtd"
 	"github.com/riposte-irs/riposte/evaluators/nhhmm"
@@ -27,14 +30,24 @@ func caseStudy(b *testing.B) string {
 	return string(source)
 }
 
+// cpuTime returns the seconds that this process, or its children, have computed for. Unlike the clock, it
+// holds on a busy machine.
+func cpuTime(who int) float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(who, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
 // BenchmarkMTD times whole processes, apart from decoding, where the peer is a library.
 func BenchmarkMTD(b *testing.B) {
 	riposte := build(b, ".")
 	for _, c := range [][]string{{"exact", "--method", "exact"}, {"million", "--method", "simulated", "--runs", "1000000"}} {
 		b.Run(c[0], func(b *testing.B) {
+			start := cpuTime(syscall.RUSAGE_CHILDREN)
 			for b.Loop() {
 				b.ReportMetric(mustRun(b, nil, append([]string{riposte, "mtd", caseStudyFile}, c[1:]...)...).megabytes, "MB")
 			}
+			b.ReportMetric((cpuTime(syscall.RUSAGE_CHILDREN)-start)/float64(b.N), "cpu-s")
 		})
 	}
 	b.Run("runtimes", func(b *testing.B) { benchmarkRuntimes(b, riposte) })
@@ -87,10 +100,11 @@ func benchmarkNodes(b *testing.B, riposte string) {
 		for _, nodes := range []int{10, 100, 1000} {
 			b.Run(fmt.Sprint(mode, "-", nodes), func(b *testing.B) {
 				file := save(b, "s.yaml", fleet(caseStudy(b), mode, nodes))
+				start := cpuTime(syscall.RUSAGE_CHILDREN)
 				for b.Loop() {
 					mustRun(b, nil, riposte, "mtd", file, "--runs", strconv.Itoa(attacks/nodes))
 				}
-				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N)/attacks, "µs/node/run")
+				b.ReportMetric((cpuTime(syscall.RUSAGE_CHILDREN)-start)*1e6/float64(b.N)/attacks, "cpu-µs/node/run")
 			})
 		}
 	}
@@ -120,14 +134,16 @@ func benchmarkDecoding(b *testing.B) {
 	model := nhhmm.New(&file.Scenario, 0, nhhmm.Paper(), 0.05)
 	for i, name := range []string{"viterbi", "posterior"} {
 		b.Run(name, func(b *testing.B) {
+			seconds := math.Inf(1)
 			for b.Loop() {
+				start := cpuTime(syscall.RUSAGE_SELF)
 				if name == "viterbi" {
 					_, _, err = model.Viterbi(b.Context(), seen[:ticks])
 				} else {
 					_, err = model.Posterior(b.Context(), seen[:ticks])
 				}
+				seconds = min(seconds, cpuTime(syscall.RUSAGE_SELF)-start)
 			}
-			seconds := b.Elapsed().Seconds() / float64(b.N)
 			if b.ReportMetric(ticks/seconds/1e6, "Mticks/s"); err != nil {
 				b.Fatal(err)
 			}

@@ -1,9 +1,10 @@
 """Time hmmlearn on a file of one-byte symbols, for the benchmark: viterbi.py FILE.
 
-It prints the seconds of Viterbi and of the posteriors, each the best of three.
+It prints the CPU seconds of Viterbi and of the posteriors, each the best of five.
 """
 
 import sys
+import time
 import timeit
 
 import numpy as np
@@ -29,4 +30,4 @@ for state, hazard in enumerate(HAZARDS):
 
 symbols = np.fromfile(sys.argv[1], dtype=np.uint8).astype(int).reshape(-1, 1)
 for decode in (model.decode, model.predict_proba):
-    print(min(timeit.repeat(lambda: decode(symbols), number=1, repeat=3)))
+    print(min(timeit.repeat(lambda: decode(symbols), timer=time.process_time, number=1, repeat=5)))
