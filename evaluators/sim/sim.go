@@ -25,8 +25,10 @@ type Options struct {
 	Runs int
 	// MaxSteps cuts off a run that has not ended. It then counts with what it has spent.
 	MaxSteps int
-	Seed     uint64
-	Workers  int // 0 for all cores
+	// Gamma, if set, discounts the reward, but not the metrics.
+	Gamma   *float64
+	Seed    uint64
+	Workers int // 0 for all cores
 	// Progress, if set, is told how many runs are done. Several goroutines may call it at once.
 	Progress func(runs int)
 }

@@ -115,6 +115,10 @@ func (w *walker) play(ctx context.Context, options *Options, number int, took fu
 	w.played++
 	stream := sdk.Scramble(sdk.Scramble(options.Seed) ^ uint64(number))
 	var r run
+	weight, gamma := 1.0, 1.0
+	if options.Gamma != nil {
+		gamma = *options.Gamma
+	}
 	for id := uint32(0); ; r.steps++ {
 		if w.nodes[id].action == unexpanded || r.steps&0xffff == 0 {
 			err := ctx.Err()
@@ -144,7 +148,7 @@ func (w *walker) play(ctx context.Context, options *Options, number int, took fu
 			}
 		}
 		took(here.action)
-		r.reward += w.branches[at].reward
+		r.reward, weight = r.reward+float64(weight*w.branches[at].reward), weight*gamma
 		r.signature = sdk.Scramble(r.signature + uint64(here.action))
 		id = w.branches[at].node
 	}

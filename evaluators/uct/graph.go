@@ -1,0 +1,154 @@
+package uct
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// A branch leads to a node, or to one of these.
+const (
+	none int32 = -1 - iota // not visited yet
+	goal
+	deadEnd
+	// earlier - i is the state of a rollout's move i, which has no node yet.
+	earlier
+)
+
+// graph holds the states that rollouts have passed through, and the actions that they have tried there.
+type graph struct {
+	states   *statespace.Index
+	nodes    []node
+	edges    []edge
+	branches []branch
+	linked   int // branches that were visited after their edge was added
+
+	gamma, deadEnd float64
+	spent          float64 // the sum of the sizes of the edges' rewards
+
+	stamp     uint32
+	stack     []visit
+	sweepSize int
+}
+
+type node struct {
+	value       float64 // NaN until a rollout has been backed up
+	guess       float64 // the guide's
+	first, best int32   // edges
+	tried       int32
+	visits      int32
+	stamp       uint32
+
+	widening  bool // while a trial of the batch looks for another action
+	exhausted bool
+	dead      bool
+	decided   bool
+	safe      bool // decided, like all on some way from it to the goal
+}
+
+type edge struct {
+	reward, stay float64 // stay is the chance that nothing changes
+	value        float64
+	action       int32
+	sibling      int32
+	from, to     int32 // branches
+	visits       int32
+}
+
+type branch struct {
+	p, guess float64
+	node     int32
+	outcome  int32
+}
+
+func (g *graph) forget(words int) {
+	g.states, g.nodes, g.edges, g.branches = statespace.NewIndex(words), g.nodes[:0], g.edges[:0], g.branches[:0]
+	g.spent, g.sweepSize = 0, 0
+}
+
+// bytes allows for the copy that growing makes.
+func (g *graph) bytes() int64 {
+	used := len(g.nodes)*int(unsafe.Sizeof(node{})) + len(g.edges)*int(unsafe.Sizeof(edge{})) + len(g.branches)*int(unsafe.Sizeof(branch{}))
+	return 3 * (g.states.Bytes() + int64(used))
+}
+
+func (g *graph) add(state mdp.State, guess float64) int32 {
+	id := int32(g.states.Add(state))
+	if int(id) == len(g.nodes) {
+		g.nodes = append(roomy(g.nodes, 1), node{value: math.NaN(), guess: guess, first: none, best: none})
+	}
+	return id
+}
+
+// roomy doubles where append would grow by a quarter, and so copy five times as much.
+func roomy[T any](list []T, more int) []T {
+	if len(list)+more <= cap(list) {
+		return list
+	}
+	return append(make([]T, 0, 2*len(list)+more+256), list...)
+}
+
+// attach adds an edge to a node, unless another trial of the batch has.
+func (g *graph) attach(id int32, e edge, branches []branch) *edge {
+	n := &g.nodes[id]
+	for at := n.first; at != none; at = g.edges[at].sibling {
+		if g.edges[at].action == e.action {
+			return &g.edges[at]
+		}
+	}
+	e.sibling, e.visits, e.from, e.to = n.first, 1, int32(len(g.branches)), int32(len(g.branches)+len(branches))
+	n.first, n.tried = int32(len(g.edges)), n.tried+1
+	g.edges, g.branches, g.spent = append(roomy(g.edges, 1), e), append(roomy(g.branches, len(branches)), branches...), g.spent+math.Abs(e.reward)
+	return &g.edges[n.first]
+}
+
+// unit is the size of a usual reward.
+func (g *graph) unit() float64 { return g.spent / float64(len(g.edges)+1) }
+
+// worth is the value of an edge. An outcome that has not been visited is taken to fall as far short of the
+// guide's guess as the others do.
+func (g *graph) worth(id int32, e *edge) float64 {
+	var sum, seen, shortfall, unseen float64
+	for _, b := range g.branches[e.from:e.to] {
+		switch {
+		case b.node == goal:
+			seen += b.p
+		case b.node == deadEnd || b.node >= 0 && g.nodes[b.node].dead:
+			sum += float64(b.p * g.deadEnd)
+		case b.node == none || math.IsNaN(g.nodes[b.node].value):
+			sum, unseen = sum+float64(b.p*b.guess), unseen+b.p
+		default:
+			value := g.nodes[b.node].value
+			sum, seen, shortfall = sum+float64(b.p*value), seen+b.p, shortfall+float64(b.p*(b.guess-value))
+		}
+	}
+	if unseen > 0 && seen > 0 {
+		sum -= unseen * shortfall / seen
+	}
+	if e.from == e.to && g.gamma == 1 {
+		return 2*g.deadEnd + min(0, g.nodes[id].guess)
+	}
+	return (e.reward + float64(g.gamma*sum)) / (1 - float64(g.gamma*e.stay))
+}
+
+// backUp brings a node's value up to date. It keeps its action against one that is hardly better, so that
+// runs go on meeting in the same states.
+func (g *graph) backUp(id int32) {
+	n := &g.nodes[id]
+	if n.first == none {
+		return
+	}
+	best := n.first
+	for at := n.first; at != none; at = g.edges[at].sibling {
+		e := &g.edges[at]
+		if e.value = g.worth(id, e); e.value > g.edges[best].value {
+			best = at
+		}
+	}
+	if n.best == none || best != n.best && !n.decided && g.edges[best].value > g.edges[n.best].value+1e-3*g.unit() {
+		n.best = best
+	}
+	n.value = g.edges[n.best].value
+}

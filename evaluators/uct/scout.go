@@ -1,0 +1,201 @@
+package uct
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// scout plays the part of a rollout that lies outside the graph, on one goroutine. It only reads the graph.
+type scout struct {
+	search  *Search
+	guide   *Guide
+	model   mdp.Model
+	actions int
+	// outcomes and kept trade places whenever an action is the best so far, which saves applying it again.
+	outcomes, kept *mdp.Outcomes
+	keptAction     int
+	state          mdp.State
+	trial          *trial
+
+	recent   [1 << 10]int32 // by the hash of a state, the move that may have been made in it
+	excluded []uint32       // by action, the turn in which it is not to be chosen
+	turn     uint32
+	focus    int // no part of the guide before it has work left
+	strainOf func(mdp.State) float64
+	strain   float64 // of the state at hand
+
+	_ [64]byte // keeps the next worker off this cache line
+}
+
+func newScout(s *Search, model mdp.Model) *scout {
+	actions := len(model.Actions())
+	c := &scout{search: s, guide: s.options.Guide, model: model, actions: actions, excluded: make([]uint32, actions), strain: 1}
+	c.outcomes, c.kept = new(mdp.Outcomes), new(mdp.Outcomes)
+	if c.guide.strain != nil {
+		c.strainOf = c.guide.strain()
+	}
+	return c
+}
+
+// stake estimates the size of the reward from a state, as a number above 0.
+func (c *scout) stake(state mdp.State) (float64, error) {
+	guess, _ := c.guess(state)
+	stake := max(guess, -guess)
+	for action := range c.actions {
+		if err := c.outcomes.Load(c.model, state, action); err != nil {
+			return 0, err
+		}
+		for _, o := range c.outcomes.List {
+			stake = max(stake, o.Reward, -o.Reward)
+		}
+	}
+	if stake == 0 {
+		return 1, nil
+	}
+	return stake, nil
+}
+
+func (c *scout) run(t *trial) {
+	t.moves, t.states, t.branches, t.stuck, t.cutOff, t.err = t.moves[:0], t.states[:0], t.branches[:0], false, false, nil
+	if t.from != none {
+		c.trial, c.focus = t, 0
+		t.err = c.play(t)
+	}
+}
+
+func (c *scout) play(t *trial) error {
+	g := &c.search.graph
+	c.state = append(c.state[:0], g.states.State(uint32(t.from))...)
+	guess, tried := g.nodes[t.from].guess, g.nodes[t.from].first
+	if t.branch != none {
+		b := &g.branches[t.branch]
+		if err := c.outcomes.Load(c.model, c.state, int(g.edges[t.edge].action)); err != nil {
+			return err
+		}
+		copy(c.state, c.outcomes.Next(int(b.outcome)))
+		if id, known := g.states.Find(c.state); known {
+			t.landing = int32(id)
+			return nil
+		}
+		guess, tried, t.landing = b.guess, none, earlier
+	}
+	for {
+		c.recent[hash(c.state)] = int32(len(t.moves))
+		t.moves, t.states = append(t.moves, move{guess: guess}), append(t.states, c.state...)
+		if t.cutOff = len(t.moves) > t.depth; t.cutOff {
+			return nil
+		}
+		taken, err := c.move(tried)
+		if err != nil || taken == nil || taken.node != none {
+			return err
+		}
+		copy(c.state, c.kept.Next(int(taken.outcome)))
+		guess, tried, taken.node = taken.guess, none, earlier-int32(len(t.moves))
+	}
+}
+
+// move fills in the last move with an action that is not among the edges from tried on, and returns the
+// branch to go on with. If it can, it passes over an action that only leads back to where it has been.
+func (c *scout) move(tried int32) (*branch, error) {
+	const mostPassedOver = 8
+	t, g := c.trial, &c.search.graph
+	c.turn++
+	usual := -1
+	if tried != none {
+		usual = int(g.edges[g.nodes[t.from].best].action)
+	}
+	for ; tried != none; tried = g.edges[tried].sibling {
+		c.excluded[g.edges[tried].action] = c.turn
+	}
+	for passed, circling := 0, -1; ; passed++ {
+		action, err := c.choose(usual)
+		last := usual >= 0 || passed == mostPassedOver
+		if action < 0 {
+			action, last = circling, true
+		}
+		if t.stuck = action < 0; err != nil || t.stuck {
+			return nil, err
+		}
+		taken, err := c.record(action)
+		if taken != nil || err != nil || last {
+			c.focus = min(c.focus, c.guide.firstPartOf(action))
+			return taken, err
+		}
+		if c.excluded[action], t.branches = c.turn, t.branches[:t.moves[len(t.moves)-1].from]; circling < 0 {
+			circling = action
+		}
+	}
+}
+
+// record makes an action the last move, and draws one of its branches that lead on.
+func (c *scout) record(action int) (*branch, error) {
+	t, out := c.trial, c.kept
+	if action != c.keptAction {
+		if err := out.Load(c.model, c.state, action); err != nil {
+			return nil, err
+		}
+	}
+	m := &t.moves[len(t.moves)-1]
+	m.edge = edge{action: int32(action), from: int32(len(t.branches))}
+	taken, onward, total := -1, 0.0, 0.0
+	for i, o := range out.List {
+		if total += o.P; o.P < 0 {
+			total = math.NaN()
+		}
+		if !(o.P > 0) {
+			continue
+		}
+		next := out.Next(i)
+		if m.reward += float64(o.P * o.Reward); slices.Equal(next, c.state) {
+			m.stay += o.P
+			continue
+		}
+		change, hopeless := c.change(action, next)
+		target, err := c.locate(next, hopeless)
+		if err != nil {
+			return nil, err
+		}
+		if target > earlier && target != deadEnd && target != t.from {
+			if onward += o.P; taken < 0 || t.random.Float64()*onward < o.P {
+				taken = len(t.branches)
+			}
+		}
+		t.branches = append(t.branches, branch{o.P, m.guess + change, target, int32(i)})
+	}
+	if !(math.Abs(total-1) <= statespace.Tolerance) || m.reward-m.reward != 0 {
+		return nil, fmt.Errorf("action %q needs probabilities from 0 to 1 that sum to 1, and a finite reward", c.model.Actions()[action].Name)
+	}
+	if m.to = int32(len(t.branches)); taken < 0 {
+		return nil, nil
+	}
+	return &t.branches[taken], nil
+}
+
+func (c *scout) locate(state mdp.State, hopeless bool) (int32, error) {
+	if hopeless {
+		return deadEnd, nil
+	}
+	if secure, err := c.model.Goal(state); secure || err != nil {
+		return goal, err
+	}
+	if id, known := c.search.states.Find(state); known {
+		return int32(id), nil
+	}
+	// The table is never cleared, and an entry counts only if its state matches.
+	t := c.trial
+	if i := int(c.recent[hash(state)]); i < len(t.moves) && slices.Equal(state, t.states[i*len(state):][:len(state)]) {
+		return earlier - int32(i), nil
+	}
+	return none, nil
+}
+
+func hash(state mdp.State) (h uint64) {
+	for _, word := range state {
+		h = (h ^ h>>32 ^ word) * 0x9E3779B97F4A7C15
+	}
+	return h >> 54
+}

@@ -1,0 +1,164 @@
+package uct
+
+import (
+	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// trial is one rollout: a descent through the graph, and then a scout's moves through new states.
+type trial struct {
+	root int32
+	path []int32
+	// The scout starts at the node from: with an action that is new there or, if branch is not none, with
+	// that outcome of the edge. It has nothing to do if from is none.
+	from, edge, branch int32
+	depth              int // steps that are left
+	random             sdk.Random
+
+	moves    []move
+	states   []uint64 // one for each move
+	branches []branch
+	landing  int32 // where the outcome leads, if that is not to a new state
+	stuck    bool  // whether the last move is a state without an action that is new
+	cutOff   bool  // whether it is a state at the horizon
+	err      error
+
+	_ [64]byte // keeps the next trial off this cache line
+}
+
+// steps counts the transitions that were drawn.
+func (t *trial) steps() int {
+	steps := max(0, len(t.path)-1) + len(t.moves)
+	if t.stuck || t.cutOff {
+		steps--
+	}
+	if t.branch != none {
+		steps++
+	}
+	return steps
+}
+
+// move is a state with the edge that the scout took, whose branches are those of the trial.
+type move struct {
+	edge
+	guess float64
+}
+
+// descend follows UCB1 to the first thing that has not been tried. A node takes in another action as the
+// square root of its visits grows, so that hundreds of actions do not keep every rollout at the root.
+// With no exploration, it keeps to the best actions.
+func (s *Search) descend(t *trial, id int32, exploration float64) {
+	t.root, t.path, t.from, t.branch, t.random = id, t.path[:0], none, none, sdk.NewRandom(s.random.Uint64())
+	widen, exploring := -1, exploration > 0
+	for id >= 0 && !s.nodes[id].dead && len(t.path) < s.horizon {
+		n := &s.nodes[id]
+		n.visits++
+		if open := !n.exhausted && !n.decided && !n.widening && (exploring || n.tried == 0); open && n.tried*n.tried < n.visits {
+			widen, t.path = len(t.path), append(t.path, id)
+			break
+		} else if open && (widen < 0 || t.random.Below(int64(len(t.path)+1)) == 0) {
+			widen = len(t.path)
+		}
+		if t.path = append(t.path, id); n.best == none {
+			break
+		}
+		if t.edge = n.best; exploring && !n.decided && n.tried > 1 {
+			t.edge = s.choose(n, exploration)
+		}
+		e := &s.edges[t.edge]
+		if e.visits++; e.from == e.to {
+			break
+		}
+		at := s.sample(e)
+		if s.branches[at].node == none {
+			t.from, t.branch, t.depth = id, at, s.horizon-len(t.path)
+			return
+		}
+		id = s.branches[at].node
+	}
+	if len(t.path) == s.horizon && id >= 0 {
+		s.buryIfShut(id)
+	}
+	// A descent that has met nothing new is spent on some node of its way.
+	if widen >= 0 {
+		t.from, t.depth = t.path[widen], s.horizon-widen
+		s.nodes[t.from].widening = true
+	}
+}
+
+func (s *Search) choose(n *node, exploration float64) int32 {
+	exploration *= math.Sqrt(math.Log(float64(n.visits)))
+	best, most := n.best, math.Inf(-1)
+	for at := n.first; at != none; at = s.edges[at].sibling {
+		e := &s.edges[at]
+		if score := e.value + exploration/math.Sqrt(float64(e.visits)); score > most {
+			best, most = at, score
+		}
+	}
+	return best
+}
+
+// sample draws a branch by its probability. It takes one that has never been visited half of the time,
+// since a rare outcome can be a disaster, and no value rests on how often a branch is drawn.
+func (s *Search) sample(e *edge) int32 {
+	draw, drawn := s.random.Float64()*(1-e.stay), e.to-1
+	for at := e.from; at < e.to; at++ {
+		b := &s.branches[at]
+		if b.node == none && s.random.Uint64()&1 == 0 {
+			return at
+		}
+		if draw -= b.p; draw < 0 {
+			drawn = min(drawn, at)
+		}
+	}
+	return drawn
+}
+
+// absorb adds what a trial found to the graph, and backs up all that it passed.
+func (s *Search) absorb(t *trial) {
+	base, words := len(t.path), len(s.states.State(0))
+	for i := range t.moves {
+		t.path = append(t.path, s.add(t.states[i*words:][:words], t.moves[i].guess))
+	}
+	resolve := func(target int32) int32 {
+		if target <= earlier {
+			return t.path[base+int(earlier-target)]
+		}
+		return target
+	}
+	for i := range t.branches {
+		t.branches[i].node = resolve(t.branches[i].node)
+	}
+	if t.branch != none {
+		s.branches[t.branch].node = resolve(t.landing)
+		s.linked++
+	} else if t.from != none {
+		s.nodes[t.from].widening = false
+	}
+	for i, m := range t.moves {
+		id := t.path[base+i]
+		switch n, last := &s.nodes[id], i == len(t.moves)-1; {
+		case last && t.stuck:
+			n.exhausted, n.dead = true, n.dead || n.first == none
+		case last && t.cutOff:
+			if n.first == none {
+				n.value = n.guess + s.cutOffValue()
+			}
+		default:
+			s.attach(id, m.edge, t.branches[m.from:m.to])
+		}
+	}
+	for _, id := range slices.Backward(t.path) {
+		s.backUp(id)
+	}
+}
+
+// cutOffValue counts against a rollout that was free to reach the goal and did not.
+func (s *Search) cutOffValue() float64 {
+	if s.options.Lookahead > 0 {
+		return 0
+	}
+	return s.deadEnd / 1000
+}

@@ -1,0 +1,201 @@
+// Package uct plans by sampling, for models with too many states to explore. It is UCT on a graph: equal
+// states share a node, the graph is kept from one decision to the next, and values are backed up with the
+// model's own probabilities. docs/architecture.md describes the method.
+package uct
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+	"github.com/riposte-irs/riposte/sdk"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Options configures a search. The zero value is undiscounted and unguided, on all cores.
+type Options struct {
+	// Guide, if set, chooses the actions of rollouts and the order in which others are tried.
+	Guide *Guide
+	// Lookahead cuts a rollout off that many steps from its start. 0 lets it run to the goal.
+	Lookahead int
+	// Discounted asks for the classical discounted value, with Gamma in [0, 1).
+	Discounted bool
+	Gamma      float64
+	Seed       uint64
+	Workers    int
+	// MaxMemory is the number of bytes at which the search forgets its graph, or 0 for no limit.
+	MaxMemory int64
+}
+
+// Effort bounds some thinking by whichever it reaches first, of the limits that are not 0. With neither, a
+// search does just enough to answer. Without Time, results are the same on any number of workers.
+type Effort struct {
+	Rollouts int
+	Time     time.Duration
+}
+
+// Search is a policy that improves as it thinks. It is for one goroutine.
+type Search struct {
+	graph
+	options Options
+	model   mdp.Model
+	scouts  []*scout // by worker
+	batch   []trial
+	random  sdk.Random
+	horizon int
+
+	rollouts, steps int
+	sweptAt         int // steps
+	scoutSteps      int // of the last batch, for each trial
+}
+
+// deadEndFactor is how many times the reward at stake a dead end costs.
+const deadEndFactor = 1e7
+
+// New returns a search that has not thought yet.
+func New(model mdp.Model, options Options) (*Search, error) {
+	s := &Search{options: options, model: mdp.Fork(model), random: sdk.NewRandom(sdk.Scramble(options.Seed)), batch: make([]trial, largestBatch)}
+	s.gamma, s.horizon = 1, options.Lookahead
+	if options.Discounted {
+		s.gamma = options.Gamma
+	}
+	if options.Guide == nil {
+		s.options.Guide = new(Guide)
+	}
+	if s.horizon <= 0 {
+		s.horizon = max(1000, 10*len(model.Actions()))
+	}
+	for range parallel.Workers(options.Workers) {
+		s.scouts = append(s.scouts, newScout(s, mdp.Fork(model)))
+	}
+	stake, err := s.scouts[0].stake(model.Start())
+	if !options.Discounted {
+		s.deadEnd = -deadEndFactor * stake
+	}
+	s.forget(len(model.Start()))
+	return s, err
+}
+
+// Rollouts is the number of rollouts so far, and Steps the number of transitions that they sampled.
+func (s *Search) Rollouts() int { return s.rollouts }
+
+// Steps is described with [Search.Rollouts].
+func (s *Search) Steps() int { return s.steps }
+
+// States is the number of states in the graph.
+func (s *Search) States() int { return len(s.nodes) }
+
+// Crowded reports whether the graph has taken that share of its memory.
+func (s *Search) Crowded(share float64) bool {
+	return s.options.MaxMemory > 0 && float64(s.bytes()) > share*float64(s.options.MaxMemory)
+}
+
+// root returns the node of a state, or one of the ends. Thinking leaves room for the decisions that follow it.
+func (s *Search) root(state mdp.State, thinks bool) (int32, error) {
+	if id, known := s.states.Find(state); known {
+		return int32(id), nil
+	}
+	if end, err := s.model.Goal(state); end || err != nil {
+		return goal, err
+	}
+	guess, hopeless := s.scouts[0].guess(state)
+	if hopeless {
+		return deadEnd, nil
+	}
+	if s.Crowded(1) || thinks && s.Crowded(0.5) {
+		s.forget(len(state))
+	}
+	return s.add(state, guess), nil
+}
+
+// Decide thinks about a state, and returns its action, or -1 in a goal or a dead end. It gives the same
+// answer from then on, and its answers never close a loop that has no way out, if it knows of a way.
+func (s *Search) Decide(ctx context.Context, state mdp.State, effort Effort) (int, error) {
+	id, err := s.root(state, effort != Effort{})
+	if err != nil || id < 0 {
+		return -1, err
+	}
+	if !s.nodes[id].decided {
+		if err := s.think(ctx, effort, id, nil); err != nil {
+			return -1, err
+		}
+		if err := s.findWayOut(ctx, id); err != nil {
+			return -1, err
+		}
+		s.decide(id, effort == Effort{})
+	}
+	if n := &s.nodes[id]; !n.dead && n.best != none {
+		return int(s.edges[n.best].action), nil
+	}
+	return -1, nil
+}
+
+// findWayOut makes sure that a node has an action, and tries a little harder if none is known to end well.
+func (s *Search) findWayOut(ctx context.Context, id int32) error {
+	const mostTries = 8
+	for try := 0; try < mostTries && !s.nodes[id].dead; try++ {
+		if s.nodes[id].best != none && (s.options.Lookahead > 0 || s.options.Discounted || s.wayOut(id) != none) {
+			break
+		}
+		if err := s.think(ctx, Effort{Rollouts: 1 << try}, id, nil); err != nil {
+			return err
+		}
+		s.buryIfShut(id)
+	}
+	return nil
+}
+
+// Improve thinks about the whole plan from a state: about each state of a sampled run in turn, the last
+// first, and then about another run.
+func (s *Search) Improve(ctx context.Context, state mdp.State, effort Effort) error {
+	start, err := s.root(state, true)
+	if err != nil || start < 0 {
+		return err
+	}
+	var run []int32
+	err = s.think(ctx, effort, start, func() int32 {
+		if len(run) == 0 {
+			run = s.sampleRun(start, run)
+		}
+		id := run[len(run)-1]
+		run = run[:len(run)-1]
+		return id
+	})
+	s.sweep(start)
+	return err
+}
+
+func (s *Search) sampleRun(id int32, run []int32) []int32 {
+	for id >= 0 && len(run) < s.horizon {
+		run = append(run, id)
+		n := &s.nodes[id]
+		if n.best == none || s.edges[n.best].from == s.edges[n.best].to {
+			break
+		}
+		id = s.branches[s.sample(&s.edges[n.best])].node
+	}
+	return run
+}
+
+// Option is the search's estimate of taking an action and then following the search.
+type Option struct {
+	Action int
+	Value  float64
+}
+
+// Options lists the actions that the search has tried in a state, apart from those that risk a dead end
+// more than its own choice does.
+func (s *Search) Options(state mdp.State) (options []Option) {
+	id, known := s.states.Find(state)
+	if !known || s.nodes[id].best == none {
+		return nil
+	}
+	chosen := s.worth(int32(id), &s.edges[s.nodes[id].best])
+	for e := s.nodes[id].first; e != none; e = s.edges[e].sibling {
+		if value := s.worth(int32(id), &s.edges[e]); s.deadEnd == 0 || math.Abs(value-chosen) < -s.deadEnd*1e3/deadEndFactor {
+			options = append(options, Option{int(s.edges[e].action), value})
+		}
+	}
+	return options
+}
