@@ -1,12 +1,15 @@
 package host
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/riposte-irs/riposte/host/internal/text"
+	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
 // maxDOTStates is far beyond what Graphviz can lay out in a way that people can read.
@@ -14,25 +17,30 @@ const maxDOTStates = 100_000
 
 // DOT returns the policy graph in the language of Graphviz: a node for each state that the plan can pass
 // through, with its action, and an edge for each outcome.
-func (p *Policy) DOT() (string, error) {
-	if n := len(p.best.States); n > maxDOTStates {
-		return "", optionErrorf("the plan can pass through %d states, and a graph can show at most %d", n, maxDOTStates)
-	}
+func (p *Policy) DOT(ctx context.Context) (string, error) {
 	var b strings.Builder
 	b.WriteString("digraph plan {\n  node [shape=box, style=rounded, fontname=Helvetica];\n  edge [fontname=Helvetica, fontsize=10];\n")
 	b.WriteString("  start [shape=point];\n  start -> s0;\n")
-	t := p.newTracer()
-	for _, state := range p.best.States {
-		if t.actions[state] < 0 {
+	t, queue := p.newTracer(ctx), []mdp.State{p.system.mdp.Start()}
+	numbers := map[stateKey]int{t.keyOf(queue[0]): 0}
+	for state := 0; len(queue) > 0; state, queue = state+1, queue[1:] {
+		action, err := t.action(queue[0])
+		if len(numbers) > maxDOTStates {
+			err = optionErrorf("the plan can pass through more than the %d states that a graph can show", maxDOTStates)
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return "", err
+		}
+		if action < 0 {
 			label, colour := "secure", "darkgreen"
-			if t.ending(state) == EndDeadEnd {
+			if end, _ := t.ending(queue[0]); end == EndDeadEnd {
 				label, colour = "dead end", "red3"
 			}
 			fmt.Fprintf(&b, "  s%d [label=%q, shape=ellipse, color=%s, fontcolor=%[3]s];\n", state, label, colour)
 			continue
 		}
-		fmt.Fprintf(&b, "  s%d [label=%s];\n", state, dotLabel(p.space.Actions[t.actions[state]].Name))
-		outcomes, targets, err := t.outcomes(state)
+		fmt.Fprintf(&b, "  s%d [label=%s];\n", state, dotLabel(t.actions[action].Name))
+		outcomes, targets, err := t.outcomes(queue[0], action)
 		if err != nil {
 			return "", err
 		}
@@ -44,7 +52,11 @@ func (p *Policy) DOT() (string, error) {
 			for _, name := range slices.Sorted(maps.Keys(o.Changes)) {
 				lines = append(lines, fmt.Sprintf("%s = %v", name, o.Changes[name]))
 			}
-			fmt.Fprintf(&b, "  s%d -> s%d [label=%s];\n", state, targets[i], dotLabel(lines...))
+			key := t.keyOf(targets[i])
+			if _, known := numbers[key]; !known {
+				numbers[key], queue = len(numbers), append(queue, targets[i])
+			}
+			fmt.Fprintf(&b, "  s%d -> s%d [label=%s];\n", state, numbers[key], dotLabel(lines...))
 		}
 	}
 	b.WriteString("}\n")

@@ -25,7 +25,7 @@ func TestStatesWiderThanAWord(t *testing.T) {
 		fmt.Fprintf(&padding, "  pad%d: %v\n", i, i%3 == 0)
 	}
 	narrow := plan(t, load(t, families.Worm(5)), host.Options{})
-	wide := plan(t, load(t, strings.Replace(families.Worm(5), "state:\n", "state:\n"+padding.String(), 1)), host.Options{})
+	wide := plan(t, load(t, strings.Replace(families.Worm(5), "state:\n", "state:\n"+padding.String(), 1)), host.Options{NoReduce: true})
 	if wide.Value != narrow.Value || wide.States != narrow.States || !reflect.DeepEqual(wide.Steps, narrow.Steps) {
 		t.Errorf("%v in %d states, against %v in %d", wide.Value, wide.States, narrow.Value, narrow.States)
 	}
@@ -38,7 +38,7 @@ goal: risk < 0.1
 reward: -risk
 actions:
   halve: {set: {risk: risk / 2, sign: -sign}}
-  mirror: {set: {sign: -sign}}`), host.Options{})
+  mirror: {set: {sign: -sign}}`), host.Options{NoReduce: true})
 	if got.Value != -1.875 || got.States != 5 || got.Steps[3].Outcomes[0].Changes["risk"] != 0.0625 {
 		t.Errorf("%+v", got)
 	}
@@ -48,8 +48,8 @@ func TestResultsDoNotDependOnCores(t *testing.T) {
 	model := load(t, families.Worm(6))
 	var results []string
 	for _, workers := range []int{1, 0} {
-		options := host.Options{Workers: workers, Explain: true}
-		simulation, err := model.Simulate(t.Context(), host.SimulateOptions{Options: options, Runs: 500, Seed: 7, Policies: []string{"optimal", "greedy"}})
+		options := host.Options{Workers: workers, Explain: true, Seed: 7}
+		simulation, err := model.Simulate(t.Context(), host.SimulateOptions{Options: options, Runs: 500, Policies: []string{"optimal", "greedy"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -215,7 +215,7 @@ func TestMemoryLimit(t *testing.T) {
 	for _, source := range []string{families.Worm(20), families.Toggle(300), families.Backlog(1_000_000)} {
 		model := load(t, source)
 		var most uint64
-		_, err := model.Plan(t.Context(), host.Options{MaxMemory: limit, Progress: func(host.Progress) {
+		_, err := model.Plan(t.Context(), host.Options{Solver: host.SolverVI, NoReduce: true, MaxMemory: limit, Progress: func(host.Progress) {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)
@@ -257,8 +257,10 @@ func (f faulty) Apply(_ mdp.State, _ int, out *mdp.Outcomes) error {
 
 func TestGoModelsAreChecked(t *testing.T) {
 	for _, model := range []faulty{{0.5, 0.4}, {1.5, -0.5}, {math.NaN()}} {
-		if _, err := host.FromGo(model).Plan(t.Context(), host.Options{}); err == nil || !strings.Contains(err.Error(), `"fix"`) {
-			t.Errorf("%v: %v", model, err)
+		for _, solver := range []host.Solver{host.SolverVI, host.SolverUCT} {
+			if _, err := host.FromGo(model).Plan(t.Context(), host.Options{Solver: solver}); err == nil || !strings.Contains(err.Error(), `"fix"`) {
+				t.Errorf("%v, %s: %v", model, solver, err)
+			}
 		}
 	}
 }

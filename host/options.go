@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"runtime"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -27,12 +28,52 @@ type Options struct {
 	// Explain adds the other actions to each step of a plan.
 	Explain bool
 
+	Solver Solver
+	// NoReduce plans for the model as it is written, with every state that it can reach.
+	NoReduce bool
+	// Budget is the time that planning may take. 0 means [DefaultBudget], or no limit for SolverVI.
+	Budget time.Duration
+	// Think and Rollouts bound each decision of a search. With neither, it spreads the budget over the whole
+	// plan. With Rollouts alone, a Seed fixes the result on any number of cores, unless the budget runs out.
+	Think    time.Duration
+	Rollouts int
+	// Lookahead cuts a rollout off after that many steps. 0 lets it run to the goal.
+	Lookahead int
+	// Seed is for whatever samples.
+	Seed uint64
+
 	// MaxMemory is the most bytes that planning may take, or 0 for [DefaultMaxMemory].
 	MaxMemory int64
 	// Workers is the most goroutines to use, or 0 for all cores. Results do not depend on it.
 	Workers int
 	// Progress, if set, is called now and then during long work, possibly from several goroutines at once.
 	Progress func(Progress)
+}
+
+// Solver is a way to plan.
+type Solver string
+
+// The solvers. Left empty, it is SolverAuto.
+const (
+	// SolverAuto is exact if that fits the time and the memory, and searches otherwise.
+	SolverAuto Solver = "auto"
+	SolverVI   Solver = "vi"
+	SolverUCT  Solver = "uct"
+)
+
+func (o *Options) check() error {
+	switch g := o.Gamma; {
+	case g != nil && !(*g >= 0 && *g <= 1):
+		return optionErrorf("gamma is %v; it must be from 0 to 1", *g)
+	case o.Solver != "" && o.Solver != SolverAuto && o.Solver != SolverVI && o.Solver != SolverUCT:
+		return optionErrorf("unknown solver %q; choose from auto, vi, uct", o.Solver)
+	case o.Budget < 0 || o.Think < 0 || o.Rollouts < 0 || o.Lookahead < 0:
+		return optionErrorf("the budget, the time to think, the rollouts and the lookahead cannot be negative")
+	case o.Solver == SolverVI && (o.Think > 0 || o.Rollouts > 0 || o.Lookahead > 0):
+		return optionErrorf("the time to think, the rollouts and the lookahead are for a search, and the solver is vi")
+	default:
+		return nil
+	}
 }
 
 // Progress says how far long work has come.
@@ -82,7 +123,7 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("the model outgrows the memory limit of %s at %s states; raise the limit, or make the model smaller: "+
+	return fmt.Sprintf("the model outgrows the memory limit of %s at %s states; raise the limit, let the solver search, or make the model smaller: "+
 		"narrow integer ranges, bound each attribute declared as a bare number (a real, which has no range), "+
 		"tighten preconditions, drop attributes that the goal does not need, or plan for one host at a time",
 		humanize.IBytes(uint64(e.Limit)), humanize.Comma(int64(e.States)))

@@ -4,106 +4,157 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 
+	"github.com/riposte-irs/riposte/sdk"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
-// branchActions is the most actions shown of a branch off the most likely path.
-const branchActions = 12
+const (
+	// branchActions is the most actions shown of a branch off the most likely path.
+	branchActions = 12
+	// longestPath ends a path that finds new states for ever, as a searched plan's can.
+	longestPath = 10_000_000
+)
 
-// tracer follows a policy through its space.
+// tracer follows a policy through the states of the system.
 type tracer struct {
-	*Policy
+	*cursor
 	model   mdp.Model
+	actions []mdp.Action
 	applied mdp.Outcomes
-	actions []int32 // by state
-	step    []int32 // by state, its number on the most likely path, from 1
+	step    map[stateKey]int // the number of each state of the most likely path, from 1
+	hashed  mdp.State
+	key     stateKey // of hashed
 }
 
-func (p *Policy) newTracer() *tracer {
-	n := p.space.States.Len()
-	t := &tracer{Policy: p, model: mdp.Fork(p.system.mdp), actions: make([]int32, n), step: make([]int32, n)}
-	for i, state := range p.best.States {
-		t.actions[state] = p.best.Actions[i]
-	}
-	return t
+// stateKey is a hash of the bits of a state that matter to the plan. A state of 10,000 hosts is too large
+// to keep for each step.
+type stateKey uint64
+
+// fork is one place that an action can lead to.
+type fork struct {
+	key     stateKey
+	p       float64
+	outcome int // the first that leads there
 }
 
-// likeliest returns the most probable successor under the policy that is not to be avoided.
-func (t *tracer) likeliest(state uint32, avoid func(uint32) bool) (best uint32, found bool) {
-	kind, next := t.space.Choice(state, int(t.actions[state]))
-	most := 0.0
-	for i, p := range kind.P {
-		// Probabilities that differ only by rounding are equal, and the first declared wins.
-		if p > most*(1+1e-12) && !avoid(next[i]) {
-			best, most, found = next[i], p, true
+func (p *Policy) newTracer(ctx context.Context) *tracer {
+	m := p.system.mdp
+	return &tracer{cursor: p.newCursor(ctx), model: mdp.Fork(m), actions: m.Actions(), step: map[stateKey]int{}, hashed: make(mdp.State, len(p.owners))}
+}
+
+// keyOf hashes only the words that differ from the state before.
+func (t *tracer) keyOf(state mdp.State) stateKey {
+	for word, bits := range state {
+		if old := t.hashed[word]; old != bits {
+			t.key, t.hashed[word] = t.key+t.wordKey(word, bits)-t.wordKey(word, old), bits
 		}
 	}
-	return best, found
+	return t.key
 }
 
-func (t *tracer) ending(state uint32) End {
-	if t.space.Goal[state] {
-		return EndGoal
+func (t *tracer) wordKey(word int, bits uint64) stateKey {
+	return stateKey(sdk.Scramble(bits&t.relevant[word] + uint64(word)*0xD1B54A32D192ED03))
+}
+
+// forks applies an action, and leaves its outcomes in applied.
+func (t *tracer) forks(state mdp.State, action int) ([]fork, error) {
+	if err := t.applied.Load(t.model, state, action); err != nil {
+		return nil, err
 	}
-	return EndDeadEnd
+	forks := make([]fork, 0, len(t.applied.List))
+	for i, o := range t.applied.List {
+		key := t.keyOf(t.applied.Next(i))
+		if same := slices.IndexFunc(forks, func(f fork) bool { return f.key == key }); same >= 0 {
+			forks[same].p += o.P
+		} else if o.P > 0 {
+			forks = append(forks, fork{key, o.P, i})
+		}
+	}
+	return forks, nil
 }
 
-func (p *Policy) path(ctx context.Context) ([]Step, End, error) {
-	t := p.newTracer()
-	var states []uint32
-	end, last := EndJoins, uint32(0)
-	for more := true; more; {
-		if t.actions[last] < 0 {
-			end = t.ending(last)
+// advance moves state to the most probable successor that is not to be avoided.
+func (t *tracer) advance(state mdp.State, action int, avoid func(stateKey) bool) (found bool, err error) {
+	forks, err := t.forks(state, action)
+	var best fork
+	for _, f := range forks {
+		// Probabilities that differ only by rounding are equal, and the first declared wins.
+		if f.p > best.p*(1+1e-12) && !avoid(f.key) {
+			best, found = f, true
+		}
+	}
+	if found {
+		copy(state, t.applied.Next(best.outcome))
+	}
+	return found, err
+}
+
+func (t *tracer) ending(state mdp.State) (End, error) {
+	if secure, err := t.model.Goal(state); !secure {
+		return EndDeadEnd, err
+	}
+	return EndGoal, nil
+}
+
+func (p *Policy) path(ctx context.Context) (steps []Step, end End, err error) {
+	t := p.newTracer(ctx)
+	state, limit := slices.Clone(p.system.mdp.Start()), longestPath
+	if _, searched := p.pieces[0].decider.(*searcher); searched {
+		limit = max(10_000, 100*len(t.actions))
+	}
+	var taken []int
+	states := []mdp.State{slices.Clone(state)} // as far as they are detailed
+	for end == "" && err == nil {
+		var action int
+		if action, err = t.action(state); err != nil {
+			break
+		} else if action < 0 {
+			end, err = t.ending(state)
 			break
 		}
-		states = append(states, last)
-		t.step[last] = int32(len(states))
-		last, more = t.likeliest(last, func(s uint32) bool { return t.step[s] != 0 })
-	}
-	steps := make([]Step, len(states))
-	if end != EndJoins {
-		states = append(states, last)
-	}
-	for i := range steps {
-		action := &p.space.Actions[t.actions[states[i]]]
-		if steps[i].Action = action.Name; i >= DetailedSteps {
-			continue
+		taken = append(taken, action)
+		t.step[t.keyOf(state)] = len(taken)
+		var found bool
+		switch found, err = t.advance(state, action, func(key stateKey) bool { return t.step[key] != 0 }); {
+		case !found:
+			end = EndJoins
+		case len(taken) == limit:
+			end = EndMore
+		case len(states) <= DetailedSteps:
+			states = append(states, slices.Clone(state))
 		}
-		steps[i].Metrics = maps.Clone(action.Metrics)
-		if err := cmp.Or(ctx.Err(), t.detail(&steps[i], states[i:min(i+2, len(states))])); err != nil {
-			return nil, "", err
+		err = cmp.Or(err, ctx.Err())
+	}
+	steps = make([]Step, len(taken))
+	for i := 0; i < len(steps) && err == nil; i++ {
+		if steps[i].Action = t.actions[taken[i]].Name; i < DetailedSteps {
+			err = cmp.Or(ctx.Err(), t.detail(&steps[i], taken[i], states[i:min(i+2, len(states))]))
 		}
 	}
-	return steps, end, nil
+	return steps, end, p.system.explain(err)
 }
 
 // detail describes the step from the first of states to the second, if the path has one.
-func (t *tracer) detail(step *Step, states []uint32) error {
-	outcomes, targets, err := t.outcomes(states[0])
-	if err != nil {
-		return err
-	}
-	for i, o := range outcomes {
-		if len(states) > 1 && targets[i] == states[1] {
-			step.Outcomes = slices.Insert(step.Outcomes, 0, o)
-			continue
+func (t *tracer) detail(step *Step, action int, states []mdp.State) error {
+	step.Metrics = maps.Clone(t.actions[action].Metrics)
+	outcomes, targets, err := t.outcomes(states[0], action)
+	for i := 0; i < len(outcomes) && err == nil; i++ {
+		if len(states) > 1 && slices.Equal(targets[i], states[1]) {
+			step.Outcomes = slices.Insert(step.Outcomes, 0, outcomes[i])
+		} else if err = t.follow(&outcomes[i], targets[i]); err == nil {
+			step.Outcomes = append(step.Outcomes, outcomes[i])
 		}
-		t.follow(&o, targets[i])
-		step.Outcomes = append(step.Outcomes, o)
 	}
-	if t.system.options.Explain {
-		step.Alternatives = t.alternatives(states[0])
+	if err == nil && t.system.options.Explain {
+		step.Alternatives, err = t.alternatives(states[0], action)
 	}
-	return nil
+	return err
 }
 
-// outcomes returns how the policy's action can turn out, one for each state that it can lead to.
-func (t *tracer) outcomes(state uint32) (outcomes []Outcome, targets []uint32, err error) {
-	from, action := t.space.States.State(state), int(t.actions[state])
+// outcomes returns how an action can turn out, one for each state that it can lead to.
+func (t *tracer) outcomes(from mdp.State, action int) (outcomes []Outcome, targets []mdp.State, err error) {
 	if err := t.applied.Load(t.model, from, action); err != nil {
 		return nil, nil, err
 	}
@@ -112,13 +163,12 @@ func (t *tracer) outcomes(state uint32) (outcomes []Outcome, targets []uint32, e
 			continue
 		}
 		next := t.applied.Next(i)
-		target, _ := t.space.States.Find(next)
 		outcome := Outcome{P: o.P}
 		if machine := t.system.machine; machine != nil {
 			outcome.Name, outcome.Changes = machine.OutcomeName(action, i), machine.Changes(from, next)
 		}
-		if same := slices.Index(targets, target); same < 0 {
-			outcomes, targets = append(outcomes, outcome), append(targets, target)
+		if same := slices.IndexFunc(targets, func(s mdp.State) bool { return slices.Equal(s, next) }); same < 0 {
+			outcomes, targets = append(outcomes, outcome), append(targets, slices.Clone(next))
 		} else if outcomes[same].P += o.P; outcomes[same].Name != outcome.Name {
 			outcomes[same].Name = ""
 		}
@@ -126,50 +176,26 @@ func (t *tracer) outcomes(state uint32) (outcomes []Outcome, targets []uint32, e
 	return outcomes, targets, nil
 }
 
-// follow records how the plan most likely goes on from a state off the path.
-func (t *tracer) follow(o *Outcome, state uint32) {
-	var seen []uint32
-	for more := true; more; {
-		switch {
-		case t.step[state] != 0:
-			o.End, o.Step = EndJoins, int(t.step[state])
-			return
-		case t.actions[state] < 0:
-			o.End = t.ending(state)
-			return
-		case len(o.Then) == branchActions:
-			o.End = EndMore
-			return
+// follow records how the plan most likely goes on from a state off the path, which it changes.
+func (t *tracer) follow(o *Outcome, state mdp.State) error {
+	var seen []stateKey
+	for {
+		key := t.keyOf(state)
+		if t.step[key] != 0 {
+			o.End, o.Step = EndJoins, t.step[key]
+			return nil
 		}
-		o.Then, seen = append(o.Then, t.space.Actions[t.actions[state]].Name), append(seen, state)
-		state, more = t.likeliest(state, func(s uint32) bool { return slices.Contains(seen, s) })
-	}
-	o.End = EndMore
-}
-
-func (t *tracer) alternatives(state uint32) []Alternative {
-	options := t.solution.Options(state)
-	var alternatives []Alternative
-	for _, chosen := range options {
-		if chosen.Action != int(t.actions[state]) {
-			continue
+		action, err := t.action(state)
+		if err == nil && action < 0 {
+			o.End, err = t.ending(state)
+			return err
 		}
-		for _, o := range options {
-			if o.Action != chosen.Action {
-				alternatives = append(alternatives, Alternative{t.space.Actions[o.Action].Name, o.Value, gap(chosen.Value, o.Value), gap(chosen.Chance, o.Chance)})
-			}
+		if o.End = EndMore; err != nil || len(o.Then) == branchActions {
+			return err
+		}
+		o.Then, seen = append(o.Then, t.actions[action].Name), append(seen, key)
+		if found, err := t.advance(state, action, func(key stateKey) bool { return slices.Contains(seen, key) }); !found {
+			return err
 		}
 	}
-	slices.SortStableFunc(alternatives, func(a, b Alternative) int {
-		return cmp.Or(cmp.Compare(a.ChanceLoss, b.ChanceLoss), cmp.Compare(a.Loss, b.Loss))
-	})
-	return alternatives
-}
-
-// gap is a - b, or 0 if that is only rounding.
-func gap(a, b float64) float64 {
-	if math.Abs(a-b) <= 1e-11*math.Abs(a) {
-		return 0
-	}
-	return a - b
 }

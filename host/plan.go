@@ -1,9 +1,7 @@
 package host
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 )
 
@@ -32,6 +30,12 @@ type Plan struct {
 	State   map[string]any `json:"state"`
 	Changes map[string]any `json:"changes,omitempty"`
 	Alerts  *AlertCounts   `json:"alerts,omitempty"`
+	// Solver is the one that found the plan. With SolverUCT, Search says how good it is, the figures above
+	// are those of this plan and not of the best, and BestGoalProbability is an upper bound.
+	Solver Solver  `json:"solver"`
+	Search *Search `json:"search,omitempty"`
+	// Reduction is nil if none was tried.
+	Reduction *Reduction `json:"reduction,omitempty"`
 	// States is the number of states explored.
 	States int `json:"states"`
 	// Warnings says what a reader should know before relying on the plan.
@@ -43,6 +47,9 @@ type Plan struct {
 
 // Bounds are proven to hold the optimum. A side that is not known is infinite, and null in JSON.
 type Bounds struct{ Low, High float64 }
+
+// tight reports whether the bounds prove a value.
+func (b Bounds) tight(value float64) bool { return b.High-b.Low <= max(1e-6*math.Abs(value), 1e-9) }
 
 // MarshalJSON writes [low, high].
 func (b Bounds) MarshalJSON() ([]byte, error) {
@@ -110,61 +117,15 @@ type Alternative struct {
 	ChanceLoss float64 `json:"chance_loss"`
 }
 
-// Plan finds the best plan. Its errors are [Diagnostics] for a rule that fails or a loop that gains
-// reward, an [*OptionError], a [*MemoryError], or that of the context.
-func (m *Model) Plan(ctx context.Context, options Options) (*Plan, error) {
-	s, err := m.system(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	policy, err := s.policy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	best := policy.best
-	plan := &Plan{
-		Value: best.Value, Exact: best.Exact, Bounds: Bounds{best.Low, best.High},
-		GoalProbability: best.GoalProbability, BestGoalProbability: best.GoalProbability, GoalReachable: true,
-		Alerts: s.alerts, States: policy.space.States.Len(), Policy: policy,
-	}
-	if best.Ends {
-		plan.Expected, plan.ExpectedSteps = best.Totals, &best.Steps
-	}
-	if best.GoalProbability < 1 {
-		if plan.BestGoalProbability, plan.GoalReachable, err = policy.solution.BestChance(ctx, 0); err != nil {
-			return nil, s.explain(err)
-		}
-	}
-	if plan.Steps, plan.End, err = policy.path(ctx); err != nil {
-		return nil, err
-	}
-	plan.State, plan.Changes = s.describeStart()
-	plan.Warnings = append(s.warnings(), plan.doubts(options.Gamma)...)
-	return plan, nil
-}
-
-func (s *system) describeStart() (state, changes map[string]any) {
-	if s.file == nil {
-		return nil, nil
-	}
-	initial, _ := s.file.Start("")
-	state, changes = s.file.Values(s.start), map[string]any{}
-	for name, value := range s.file.Values(initial) {
-		if state[name] != value {
-			changes[name] = state[name]
-		}
-	}
-	return state, changes
-}
-
-func (plan *Plan) doubts(gamma *float64) []string {
-	var warnings []string
-	if gamma != nil && *gamma < 1 && plan.GoalProbability < plan.BestGoalProbability*(1-1e-9) {
-		warnings = append(warnings, fmt.Sprintf("this plan reaches the goal with probability %.10g, where %.10g is possible: "+
-			"discounting rewards delay, so plan without gamma to get there", plan.GoalProbability, plan.BestGoalProbability))
-	}
-	if !plan.Exact {
-		warnings = append(warnings, "the plan is not proven to be the best: some plans take too many steps, or have too small a chance, for floating point")
-	}
-	return warnings
+// Reduction says how a model was made smaller, without changing its value.
+type Reduction struct {
+	// ConstantAttributes never change from this start, and IrrelevantAttributes cannot affect the result.
+	ConstantAttributes   []string `json:"constant_attributes,omitempty"`
+	IrrelevantAttributes []string `json:"irrelevant_attributes,omitempty"`
+	// ImpossibleActions can never run, and UnrelatedActions can neither help nor gain.
+	ImpossibleActions []string `json:"impossible_actions,omitempty"`
+	UnrelatedActions  []string `json:"unrelated_actions,omitempty"`
+	// Parts counts the independent parts, and DistinctParts those that had to be solved.
+	Parts         int `json:"parts"`
+	DistinctParts int `json:"distinct_parts"`
 }

@@ -2,43 +2,89 @@ package host
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
-	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/evaluators/vi"
+	"github.com/riposte-irs/riposte/host/model"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
 // Policy is a plan's answer to every state. It keeps the explored states in memory.
 type Policy struct {
-	system   *system
-	space    *statespace.Space
-	solution *vi.Solution
-	best     *vi.Plan
+	system    *system
+	reduction *model.Reduction // nil for a model written in Go
+	pieces    []piece
+	owners    [][]owner // by word of a state
+	relevant  mdp.State // the bits of all pieces
 
 	mutex sync.Mutex
 	other *Policy // the last one made for a state that this one had not explored
 }
 
-func (s *system) policy(ctx context.Context) (*Policy, error) {
-	space, err := s.explore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.policyIn(ctx, space, s.options.Gamma)
+// piece is an independent part of a system, or all of it, with what decides for it.
+type piece struct {
+	decider
+	part    *model.Part // nil if it is the system as it stands
+	project func(whole, part []uint64)
+	words   int
 }
 
-func (s *system) policyIn(ctx context.Context, space *statespace.Space, gamma *float64) (*Policy, error) {
-	solution, err := s.solve(ctx, space, gamma)
-	if err != nil {
-		return nil, err
+type owner struct {
+	mask  uint64
+	piece int
+}
+
+// decider answers for the states of one piece. It is safe for concurrent use.
+type decider interface {
+	// action returns -1 where the plan ends, and errUnexplored for a state that it knows nothing of.
+	action(ctx context.Context, state mdp.State) (int, error)
+	options(state mdp.State) []vi.Option
+}
+
+var errUnexplored = errors.New("the model expanded one state in two different ways")
+
+// modelOf returns a part as a model, or the system itself for nil.
+func (s *system) modelOf(part *model.Part) mdp.Model {
+	if part == nil {
+		return s.mdp
 	}
-	best, err := solution.Plan(ctx, 0)
-	if err != nil {
-		return nil, s.explain(err)
+	return part.Machine()
+}
+
+func (s *system) newPolicy(reduction *model.Reduction) *Policy {
+	words := len(s.mdp.Start())
+	return &Policy{system: s, reduction: reduction, owners: make([][]owner, words), relevant: make(mdp.State, words)}
+}
+
+func (p *Policy) add(part *model.Part, d decider) {
+	own := func(word int, mask uint64) {
+		owners := p.owners[word]
+		if p.relevant[word] |= mask; len(owners) == 0 || owners[len(owners)-1].piece != len(p.pieces) {
+			owners = append(owners, owner{piece: len(p.pieces)})
+		}
+		owners[len(owners)-1].mask, p.owners[word] = owners[len(owners)-1].mask|mask, owners
 	}
-	return &Policy{system: s, space: space, solution: solution, best: best}, nil
+	next := piece{decider: d, part: part, words: len(p.system.modelOf(part).Start())}
+	if part != nil {
+		next.project = part.Projection()
+		part.Bits(own)
+	} else {
+		next.project = func(whole, part []uint64) { copy(part, whole) }
+		for word := range p.owners {
+			own(word, ^uint64(0))
+		}
+	}
+	p.pieces = append(p.pieces, next)
+}
+
+// inWhole turns an action of the piece into one of the system.
+func (p *piece) inWhole(action int) int {
+	if p.part == nil || action < 0 {
+		return action
+	}
+	return p.part.Actions[action]
 }
 
 // Action returns the best action in a state, or "" if the state is secure or a dead end. Attributes that
@@ -52,9 +98,9 @@ func (p *Policy) Action(ctx context.Context, state map[string]any) (string, erro
 	if err := s.file.Set(values, state); err != nil {
 		return "", &OptionError{err}
 	}
-	return p.lookUp(ctx, func(in *system) mdp.State {
-		packed, _ := in.machine.Pack(values)
-		return packed
+	return p.lookUp(ctx, func(in *Policy) (mdp.State, bool) {
+		packed, fits := in.system.machine.Pack(values)
+		return packed, fits && (in.reduction == nil || in.reduction.Holds(values))
 	}, func() (*system, error) { return s.from(values) })
 }
 
@@ -64,15 +110,15 @@ func (p *Policy) ActionAt(ctx context.Context, state mdp.State) (string, error) 
 	if s.file != nil {
 		return "", optionErrorf("the states of a model file have named attributes; use Action")
 	}
-	if words := len(p.space.States.State(0)); len(state) != words {
+	if words := len(p.owners); len(state) != words {
 		return "", optionErrorf("the state has %d words, and those of the model have %d", len(state), words)
 	}
-	return p.lookUp(ctx, func(*system) mdp.State { return state }, func() (*system, error) {
+	return p.lookUp(ctx, func(*Policy) (mdp.State, bool) { return state, true }, func() (*system, error) {
 		return &system{options: s.options, mdp: restarted{s.mdp, slices.Clone(state)}}, nil
 	})
 }
 
-func (p *Policy) lookUp(ctx context.Context, packed func(*system) mdp.State, restart func() (*system, error)) (string, error) {
+func (p *Policy) lookUp(ctx context.Context, packed func(*Policy) (mdp.State, bool), restart func() (*system, error)) (string, error) {
 	p.mutex.Lock()
 	other := p.other
 	p.mutex.Unlock()
@@ -80,29 +126,32 @@ func (p *Policy) lookUp(ctx context.Context, packed func(*system) mdp.State, res
 		if known == nil {
 			continue
 		}
-		if id, found := known.space.States.Find(packed(known.system)); found {
-			return known.actionName(ctx, id)
+		if state, fits := packed(known); fits {
+			if name, err := known.actionName(ctx, state); !errors.Is(err, errUnexplored) {
+				return name, err
+			}
 		}
 	}
 	s, err := restart()
 	if err != nil {
 		return "", err
 	}
-	if other, err = s.policy(ctx); err != nil {
+	plan, err := s.plan(ctx, newClock(s.options.Budget))
+	if err != nil {
 		return "", err
 	}
 	p.mutex.Lock()
-	p.other = other
+	p.other = plan.Policy
 	p.mutex.Unlock()
-	return other.actionName(ctx, 0)
+	return plan.Policy.actionName(ctx, s.mdp.Start())
 }
 
-func (p *Policy) actionName(ctx context.Context, state uint32) (string, error) {
-	action, err := p.solution.Action(ctx, state)
+func (p *Policy) actionName(ctx context.Context, state mdp.State) (string, error) {
+	action, err := p.newCursor(ctx).action(state)
 	if err != nil || action < 0 {
 		return "", p.system.explain(err)
 	}
-	return p.space.Actions[action].Name, nil
+	return p.system.mdp.Actions()[action].Name, nil
 }
 
 // restarted is a model with another start.

@@ -71,9 +71,9 @@ func TestReferenceModels(t *testing.T) {
 		t.Fatal(len(cases), err)
 	}
 	for _, c := range cases {
-		t.Run(fmt.Sprint(filepath.Base(c.Model), " ", c.Scenario, c.Weights), func(t *testing.T) {
-			got := plan(t, load(t, string(read(t, c.Model))), host.Options{Scenario: c.Scenario, Weights: c.Weights, Gamma: c.Gamma})
-			if !near(got.Value, c.Value) || !near(got.GoalProbability, c.GoalProbability) || got.States != c.States {
+		check := func(t *testing.T, whole bool) {
+			got := plan(t, load(t, string(read(t, c.Model))), host.Options{Scenario: c.Scenario, Weights: c.Weights, Gamma: c.Gamma, NoReduce: whole})
+			if !near(got.Value, c.Value) || !near(got.GoalProbability, c.GoalProbability) || whole && got.States != c.States {
 				t.Errorf("value %v, chance %v, %d states; want %v, %v, %d", got.Value, got.GoalProbability, got.States, c.Value, c.GoalProbability, c.States)
 			}
 			// The stored answers have 12 digits.
@@ -88,7 +88,10 @@ func TestReferenceModels(t *testing.T) {
 			if c.Plan != nil && !slices.Equal(actions(got.Steps), c.Plan) {
 				t.Errorf("plan %v, want %v", actions(got.Steps), c.Plan)
 			}
-		})
+		}
+		name := fmt.Sprint(filepath.Base(c.Model), " ", c.Scenario, c.Weights)
+		t.Run(name, func(t *testing.T) { check(t, true) })
+		t.Run(name+" reduced", func(t *testing.T) { check(t, false) })
 	}
 }
 
@@ -154,7 +157,7 @@ func TestBenchmarkFamilies(t *testing.T) {
 		{families.Rollout(1000), nil, 8001, -56529.41176470},
 	} {
 		model := load(t, c.source)
-		if got := plan(t, model, host.Options{Gamma: c.gamma}); !got.Exact || !near(got.Value, c.value) || got.States != c.states {
+		if got := plan(t, model, host.Options{Gamma: c.gamma, NoReduce: true}); !got.Exact || !near(got.Value, c.value) || got.States != c.states {
 			t.Errorf("%s: value %v with %d states, exact %v; want %v with %d", model.Info().Name, got.Value, got.States, got.Exact, c.value, c.states)
 		}
 	}

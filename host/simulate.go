@@ -3,12 +3,8 @@ package host
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/sim"
-	"github.com/riposte-irs/riposte/evaluators/statespace"
-	"github.com/riposte-irs/riposte/host/internal/diag"
-	"github.com/riposte-irs/riposte/host/model"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
@@ -22,15 +18,14 @@ const (
 type SimulateOptions struct {
 	// Options.Gamma is that of the discounted policy only, and is DefaultGamma if not set.
 	Options
-	// Policies names those to run: "optimal", "discounted", "greedy" and those of the model. Empty is all.
+	// Policies names those to run: "optimal", "discounted", "greedy", "uct" and those of the model.
+	// Empty is all, but "uct" only with SolverUCT or in place of an "optimal" that is too large to plan.
 	Policies []string
-	// Runs is the number of runs of each policy, or 0 for DefaultRuns.
+	// Runs is the number of runs of each policy, or 0 for DefaultRuns, and fewer on a very large model.
 	Runs int
 	// MaxSteps cuts off a run that has not ended. 0 means 50 times what the planned policies expect
 	// to need, and at least 1,000.
 	MaxSteps int
-	// Seed fixes the result, on any number of cores.
-	Seed uint64
 }
 
 // Summary describes a quantity over all runs: its Mean, the 95% Interval of the mean, and its 95th
@@ -74,10 +69,11 @@ type contender struct {
 	name      string
 	gamma     *float64
 	newPolicy func() sim.Policy
+	searcher  *searcher
 }
 
-// Simulate runs policies side by side, each with the same random numbers. Only "optimal" and
-// "discounted" need the model to be small enough to plan for. Its errors are those of [Model.Plan].
+// Simulate runs policies side by side, each with the same random numbers. Unless a policy searches
+// against the clock, a seed fixes the result on any number of cores. Its errors are those of [Model.Plan].
 func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulation, error) {
 	result := &Simulation{Runs: cmp.Or(options.Runs, DefaultRuns), Seed: options.Seed, GoalReachable: true}
 	if result.Runs < 2 || result.Runs > sim.MaxRuns {
@@ -90,81 +86,44 @@ func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulat
 	if err != nil {
 		return nil, err
 	}
+	result.Warnings = s.warnings()
 	contenders, err := s.contenders(ctx, options.Policies, result)
 	if err != nil {
 		return nil, err
 	}
 	result.MaxSteps, result.Alerts = cmp.Or(options.MaxSteps, result.MaxSteps), s.alerts
 	result.State, result.Changes = s.describeStart()
-	result.Warnings = s.warnings()
+	if options.Runs == 0 {
+		result.Runs = affordableRuns(result.MaxSteps, len(s.mdp.Actions()))
+	}
 	for i, c := range contenders {
+		workers := options.Workers
+		if c.searcher != nil {
+			workers = 1 // its decisions depend on their order, and each uses all cores
+		}
 		runs, err := sim.Run(ctx, s.mdp, c.newPolicy, sim.Options{
-			Runs: result.Runs, MaxSteps: result.MaxSteps, Seed: options.Seed, Workers: options.Workers,
+			Runs: result.Runs, MaxSteps: result.MaxSteps, Seed: options.Seed, Workers: workers,
 			Progress: func(done int) { options.report("simulating", i*result.Runs+done, len(contenders)*result.Runs) },
 		})
 		if err != nil {
 			return nil, err
+		}
+		if c.searcher != nil && c.searcher.rushed {
+			result.Warnings = append(result.Warnings, "uct: "+rushedWarning)
 		}
 		result.Policies = append(result.Policies, c.summary(runs, result.Runs, s.mdp.Actions()))
 	}
 	return result, nil
 }
 
-// contenders plans for the policies that need it, and notes in result what planning has shown.
-func (s *system) contenders(ctx context.Context, names []string, result *Simulation) ([]contender, error) {
-	known := model.BuiltinPolicies()
-	if s.file != nil {
-		known = append(known, s.file.Policies()...)
+// affordableRuns keeps the default from taking minutes where each of thousands of steps has thousands of actions.
+func affordableRuns(maxSteps, actions int) int {
+	const work, least = 5e10, 30
+	runs := DefaultRuns
+	for runs > 10*least && float64(runs)*float64(maxSteps)*float64(actions) > work {
+		runs /= 10
 	}
-	if len(names) == 0 {
-		names = known
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, optionErrorf("unknown policy %q; %s", name, diag.Suggest(name, known))
-		}
-	}
-	result.MaxSteps = 1000
-	var space *statespace.Space
-	contenders := make([]contender, len(names))
-	for i, name := range names {
-		c := &contenders[i]
-		switch c.name = name; name {
-		case "greedy":
-			c.newPolicy = func() sim.Policy { return sim.Greedy(s.mdp) }
-			continue
-		case "discounted":
-			c.gamma = cmp.Or(s.options.Gamma, new(DefaultGamma))
-		case "optimal":
-		default:
-			c.newPolicy = func() sim.Policy { return s.machine.Policy(name) }
-			continue
-		}
-		var err error
-		if space == nil {
-			if space, err = s.explore(ctx); err != nil {
-				return nil, err
-			}
-		}
-		planned, err := s.policyIn(ctx, space, c.gamma)
-		if err != nil {
-			return nil, err
-		}
-		c.newPolicy = func() sim.Policy { return planned.simulated(ctx) }
-		result.MaxSteps = max(result.MaxSteps, int(min(50*planned.best.Steps, 1e9)))
-		result.GoalReachable = slices.Contains(space.Goal, true)
-	}
-	return contenders, nil
-}
-
-func (p *Policy) simulated(ctx context.Context) sim.Policy {
-	return func(state mdp.State) (int, error) {
-		id, found := p.space.States.Find(state)
-		if !found {
-			return -1, optionErrorf("the model expanded one state in two different ways")
-		}
-		return p.solution.Action(ctx, id)
-	}
+	return runs
 }
 
 func (c *contender) summary(runs *sim.Result, count int, actions []mdp.Action) PolicyRuns {

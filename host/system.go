@@ -37,6 +37,8 @@ type AlertCounts struct {
 	Skipped int `json:"skipped,omitempty"`
 	// Unmatched counts the others by signature, for the first 100 signatures.
 	Unmatched map[string]int `json:"unmatched,omitempty"`
+	// Addresses holds, by name, the address that each instance with "address: any" has come to stand for.
+	Addresses map[string]string `json:"addresses,omitempty"`
 }
 
 // warnings keeps a plan that ignores an attack from passing for the whole response.
@@ -68,8 +70,8 @@ func (s *system) warnings() (warnings []string) {
 }
 
 func (m *Model) system(ctx context.Context, options Options) (*system, error) {
-	if g := options.Gamma; g != nil && !(*g >= 0 && *g <= 1) {
-		return nil, optionErrorf("gamma is %v; it must be from 0 to 1", *g)
+	if err := options.check(); err != nil {
+		return nil, err
 	}
 	s := &system{options: options, mdp: m.custom}
 	if m.file == nil {
@@ -115,6 +117,7 @@ func (s *system) applyAlerts(ctx context.Context) error {
 			counts.Unmatched[alert.Signature]++
 		}
 	}
+	counts.Addresses = monitor.Addresses()
 	s.alerts, s.options.Alerts = counts, nil
 	return ctx.Err()
 }
@@ -131,16 +134,20 @@ func (s *system) from(start model.State) (*system, error) {
 }
 
 func (s *system) explore(ctx context.Context) (*statespace.Space, error) {
+	return s.exploreWithin(ctx, s.mdp, s.options.maxMemory())
+}
+
+func (s *system) exploreWithin(ctx context.Context, m mdp.Model, memory int64) (*statespace.Space, error) {
 	o := &s.options
-	space, err := statespace.Explore(ctx, s.mdp, statespace.Options{
-		Workers: o.Workers, MaxMemory: o.maxMemory(), Progress: func(states int) { o.report("exploring", states, 0) },
+	space, err := statespace.Explore(ctx, m, statespace.Options{
+		Workers: o.Workers, MaxMemory: memory, Progress: func(states int) { o.report("exploring", states, 0) },
 	})
 	return space, s.explain(err)
 }
 
 func (s *system) solve(ctx context.Context, space *statespace.Space, gamma *float64) (*vi.Solution, error) {
 	options := vi.Options{Workers: s.options.Workers}
-	if gamma != nil && *gamma < 1 {
+	if discounts(gamma) {
 		options.Discounted, options.Gamma = true, *gamma
 	}
 	s.options.report("solving", space.States.Len(), 0)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/internal/rules"
 )
 
@@ -20,19 +21,27 @@ type Monitor struct {
 	// A log repeats a few signatures, so the conditions that read only the alert are remembered by
 	// the fields that they read.
 	deciding []string
-	verdicts map[string][]bool
+	verdicts map[string]map[*rules.Rule]bool
 	key      []byte
+
+	claims []map[string]*watched // by watch, the spare instances that have an address by now
 }
 
-const maxVerdictBytes = 1 << 10 // of a key; with maxVerdicts, it bounds the memory
-
-const maxVerdicts = 1 << 14
+// These bound the memory of the verdicts.
+const (
+	maxVerdictBytes  = 1 << 10 // of a key
+	maxVerdicts      = 1 << 12
+	maxVerdictsOfKey = 1 << 10
+)
 
 // NewMonitor returns a monitor for a stream of alerts.
 func (m *Model) NewMonitor() *Monitor {
-	o := &Monitor{model: m, alert: map[string]any{}, verdicts: map[string][]bool{}}
+	o := &Monitor{model: m, alert: map[string]any{}, verdicts: map[string]map[*rules.Rule]bool{}}
 	o.record = rules.Records{"alert": o.alert}
-	for _, r := range m.alertRules {
+	for _, w := range m.watches {
+		o.fields, o.claims = append(o.fields, w.match.Fields("alert")...), append(o.claims, map[string]*watched{})
+	}
+	for _, r := range m.allAlertRules() {
 		o.deciding = append(o.deciding, r.when.Fields("alert")...)
 		for _, a := range r.set {
 			o.fields = append(o.fields, a.value.Fields("alert")...)
@@ -44,6 +53,25 @@ func (m *Model) NewMonitor() *Monitor {
 		*list = slices.Compact(*list)
 	}
 	return o
+}
+
+func (m *Model) allAlertRules() []alertRule {
+	all := slices.Clone(m.alertRules)
+	for _, w := range m.watched {
+		all = append(all, w.rules...)
+	}
+	return all
+}
+
+// Addresses returns, by instance, the address that each of those with "address: any" has taken.
+func (o *Monitor) Addresses() map[string]string {
+	addresses := map[string]string{}
+	for _, claims := range o.claims {
+		for address, instance := range claims {
+			addresses[instance.name] = address
+		}
+	}
+	return addresses
 }
 
 func alertRecord(alert *alerts.Alert, fields []string, into map[string]any) map[string]any {
@@ -67,31 +95,81 @@ func (o *Monitor) Apply(alert *alerts.Alert, state State) (bool, error) {
 	}
 	verdicts, known := o.verdicts[string(o.key)]
 	if !known {
-		verdicts = make([]bool, len(o.model.alertRules))
-	}
-	matched := false
-	for i, r := range o.model.alertRules {
-		if !known || r.when.Uses&rules.UseState != 0 {
-			holds, err := evaluate(&o.runner, r.when, &rules.Attribute{Type: rules.Bool}, state, o.record)
-			if err != nil {
-				return false, o.model.failure(r.when, err, state)
-			}
-			verdicts[i] = holds != 0
-		}
-		if !verdicts[i] {
-			continue
-		}
-		matched = true
-		if err := o.model.assign(&o.runner, r.set, state, o.record); err != nil {
-			err[0].Message += fmt.Sprintf(", for the alert %.100q", alert.Signature)
-			return false, err
-		}
-	}
-	if !known && len(o.key) <= maxVerdictBytes {
-		if len(o.verdicts) == maxVerdicts {
+		if verdicts = map[*rules.Rule]bool{}; len(o.verdicts) == maxVerdicts {
 			clear(o.verdicts)
 		}
-		o.verdicts[string(o.key)] = verdicts
+		if len(o.key) <= maxVerdictBytes {
+			o.verdicts[string(o.key)] = verdicts
+		}
 	}
-	return matched, nil
+	a := application{Monitor: o, state: state, verdicts: verdicts}
+	a.run(o.model.alertRules)
+	for i := range o.model.watches {
+		a.dispatch(&o.model.watches[i], o.claims[i])
+	}
+	if a.failure != nil {
+		a.failure[0].Message += fmt.Sprintf(", for the alert %.100q", alert.Signature)
+		return false, a.failure
+	}
+	return a.matches > 0, nil
+}
+
+// application is the work on one alert. It does nothing more after a failure.
+type application struct {
+	*Monitor
+	state    State
+	verdicts map[*rules.Rule]bool
+	matches  int
+	failure  diag.List
+}
+
+func (a *application) holds(when rule) bool {
+	if verdict, known := a.verdicts[when.Rule]; known || a.failure != nil {
+		return verdict && a.failure == nil
+	}
+	holds, err := evaluate(&a.runner, when, &rules.Attribute{Type: rules.Bool}, a.state, a.record)
+	if err != nil {
+		a.failure = a.model.failure(when, err, a.state)
+		return false
+	}
+	if when.Uses&rules.UseState == 0 && len(a.verdicts) < maxVerdictsOfKey {
+		a.verdicts[when.Rule] = holds != 0
+	}
+	return holds != 0
+}
+
+func (a *application) run(list []alertRule) {
+	for _, r := range list {
+		if a.holds(r.when) {
+			a.matches++
+			a.failure = a.model.assign(&a.runner, r.set, a.state, a.record)
+		}
+	}
+}
+
+// dispatch runs the rules of the instances that the alert names. A new address takes the next spare
+// instance, but only if a rule of that matches.
+func (a *application) dispatch(w *watch, claims map[string]*watched) {
+	result, err := a.runner.Run(w.match.Rule, nil, a.record)
+	if err != nil && a.failure == nil {
+		a.failure = a.model.failure(w.match, err, a.state)
+	}
+	written, _ := result.(string)
+	address := canonicalAddress(written)
+	switch named := w.byAddress[address]; {
+	case claims[address] != nil:
+		a.run(claims[address].rules)
+	case len(named) > 0 || len(w.spare) == 0 || address == "":
+		for _, instance := range named {
+			a.run(instance.rules)
+		}
+	case len(claims) < len(w.spare):
+		spare, before := w.spare[len(claims)], a.matches
+		if a.run(spare.rules); a.matches > before {
+			claims[address] = spare
+		}
+	case slices.ContainsFunc(w.spare[0].rules, func(r alertRule) bool { return r.when.Uses&rules.UseState != 0 || a.holds(r.when) }):
+		message := fmt.Sprintf("all %d instances that take any address have one, and %.60q needs another", len(w.spare), address)
+		a.failure = diag.List{w.match.at.Finding(-1, "limit", message, "raise their count in the inventory; those that no alert names cost little")}
+	}
 }

@@ -9,15 +9,18 @@ import (
 
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/evaluators/vi"
-	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/internal/rules"
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
 const (
 	// checkMemory is what a check may explore, over all its starts. It keeps a check near a second.
 	checkMemory = 128 << 20
 	checkStarts = 300
+	// checkActions bounds the actions that are bound over all the starts that alerts could lead to.
+	checkActions = 20_000
 )
 
 // checker finds the mistakes that show only when a model runs.
@@ -39,14 +42,20 @@ func (m *Model) Check(ctx context.Context) (findings diag.List, complete bool, e
 	for i, start := range starts {
 		machine, err := m.Machine(start, nil)
 		if err == nil {
-			err = c.try(ctx, machine, labels[i])
+			err = c.tryParts(ctx, machine, labels[i])
 		}
 		if err != nil {
 			return nil, false, err
 		}
 	}
+	// An action of a component needs to run only for some instance.
+	settled := map[yamldoc.Node]bool{}
 	for i, a := range m.actions {
-		if !c.ran[i] && allStarts && !c.findings.HasErrors() {
+		settled[a.key] = settled[a.key] || c.ran[i]
+	}
+	for _, a := range m.actions {
+		if !settled[a.key] && allStarts && !c.findings.HasErrors() {
+			settled[a.key] = true
 			c.warn(a.key.Finding(-1, "never-runs", a.Name+" can never run from the initial state, a scenario or an alert",
 				"its when holds in no state before the goal; check it, or add a scenario that needs the action"))
 		}
@@ -59,82 +68,68 @@ func (c *checker) warn(finding diag.Diagnostic) {
 	c.findings = append(c.findings, finding)
 }
 
-// starts returns the states that planning can begin in. Only the declared ones have a label.
-func (c *checker) starts() (starts []State, labels []string, all bool) {
-	add := func(state State, label string) {
-		if !slices.ContainsFunc(starts, func(known State) bool { return slices.Equal(known, state) }) {
-			starts, labels = append(starts, state), append(labels, label)
-		}
-	}
-	add(c.initial, "the initial state")
-	for _, name := range c.Scenarios() {
-		state, _ := c.Start(name) // loading has checked its constants
-		add(state, "scenario "+name)
-	}
-	events := slices.Clone(c.alertRules)
-	if c.attacker != nil {
-		for _, a := range c.attacker.actions {
-			for _, o := range a.outcomes {
-				events = append(events, alertRule{a.when, o.set})
-			}
-		}
-	}
-	var runner rules.Runner
-	for severity := 1; severity <= 4; severity++ {
-		record := rules.Records{"alert": alertRecord(&alerts.Alert{Severity: severity}, alerts.Fields(), map[string]any{})}
-		for i := 0; i < len(starts) && len(starts) < checkStarts; i++ {
-			for _, event := range events {
-				state := slices.Clone(starts[i])
-				failure := c.assign(&runner, event.set, state, record)
-				if failure == nil && len(starts) < checkStarts {
-					add(state, "")
-				} else if failure != nil && canOccur(&runner, event, starts[i], record) {
-					c.record(failure, "")
-				}
-			}
-		}
-	}
-	return starts, labels, len(starts) < checkStarts
+// subject is a machine, or a part of one, to explore.
+type subject struct {
+	machine  *Machine
+	explored mdp.Model
+	actions  []int // by its own, those of the file
 }
 
-// canOccur reports whether a real alert could set what the made-up one, which has only a severity, has set.
-func canOccur(runner *rules.Runner, event alertRule, state State, record rules.Records) bool {
-	madeUp := func(r rule) bool {
-		return slices.ContainsFunc(r.Fields("alert"), func(field string) bool { return field != "severity" })
+// tryParts tries each part of a machine, since all together may have far too many states.
+func (c *checker) tryParts(ctx context.Context, machine *Machine, label string) error {
+	parts := machine.separate().Parts
+	if len(parts) == 0 {
+		all := make([]int, len(c.actions))
+		for i := range all {
+			all[i] = i
+		}
+		return c.try(ctx, subject{machine, machine, all}, label)
 	}
-	if slices.ContainsFunc(event.set, func(a assignment) bool { return madeUp(a.value) }) {
-		return false
+	unfinished := slices.DeleteFunc(slices.Clone(parts), func(p *Part) bool {
+		secure, _ := p.Machine().Goal(p.Machine().start)
+		return secure
+	})
+	for _, p := range parts {
+		if p.Equal != nil {
+			for i, action := range p.Actions {
+				c.ran[action] = c.ran[action] || c.ran[p.Equal.Actions[i]]
+			}
+			continue
+		}
+		s := subject{p.Machine(), p.Continuing(), p.Actions}
+		if len(unfinished) == 0 || len(unfinished) == 1 && unfinished[0] == p {
+			s.explored = s.machine
+		}
+		if err := c.try(ctx, s, label); err != nil {
+			return err
+		}
 	}
-	if madeUp(event.when) {
-		return event.when.Uses&rules.UseState == 0 && !slices.Contains(event.when.Fields("alert"), "severity")
-	}
-	holds, err := runner.Run(event.when.Rule, state, record)
-	return err == nil && holds == true
+	return nil
 }
 
 // try explores from one start. After a mistake it sets that action aside and goes on to find the next.
-func (c *checker) try(ctx context.Context, machine *Machine, label string) error {
+func (c *checker) try(ctx context.Context, s subject, label string) error {
 	for {
-		for i, faulty := range c.faulty {
-			if faulty {
-				machine.actions[i].Guard = rules.Never()
+		for i, action := range s.actions {
+			if c.faulty[action] {
+				s.machine.actions[i].Guard = rules.Never()
 			}
 		}
-		space, err := statespace.Explore(ctx, machine, statespace.Options{MaxMemory: max(c.memory, 1)})
+		space, err := statespace.Explore(ctx, s.explored, statespace.Options{MaxMemory: max(c.memory, 1)})
 		var failure diag.List
 		switch failed := new(actionError); {
 		case errors.As(err, &failed):
-			c.faulty[failed.action] = true
+			c.faulty[s.actions[failed.action]] = true
 			c.record(failed.List, label)
 			continue
 		case errors.As(err, &failure):
 			c.record(failure, label)
 		case errors.As(err, new(*statespace.LimitError)):
 			c.complete, c.memory = false, 0
-			c.assumeRunning(machine)
+			c.assumeRunning(s)
 		case err == nil:
 			c.memory = space.Spare
-			return c.judge(ctx, space, label)
+			return c.judge(ctx, s, space, label)
 		default:
 			return err
 		}
@@ -155,9 +150,11 @@ func (c *checker) record(failure diag.List, label string) {
 	c.findings = append(c.findings, found)
 }
 
-func (c *checker) judge(ctx context.Context, space *statespace.Space, label string) error {
+func (c *checker) judge(ctx context.Context, s subject, space *statespace.Space, label string) error {
 	for _, kind := range space.Kinds {
-		c.ran[kind.Action] = true
+		if kind.Action < len(s.actions) {
+			c.ran[s.actions[kind.Action]] = true
+		}
 	}
 	if slices.Contains(c.faulty, true) {
 		// With an action set aside, states are missing.
@@ -188,21 +185,22 @@ func (m *Model) LoopFinding(loop *vi.LoopError) diag.List {
 
 // assumeRunning stands in for an exploration that is too large. It takes an action to run unless its
 // condition is false for all values of the attributes that actions can change.
-func (c *checker) assumeRunning(machine *Machine) {
+func (c *checker) assumeRunning(s subject) {
 	const mostTries = 1 << 12
-	changing := map[int]bool{}
-	for a := range c.effects {
+	machine, changing := s.machine, map[int]bool{}
+	for a := range machine.model.effects {
 		changing[a.attribute] = true
 	}
 	evaluator, state := machine.binder.NewEvaluator(), machine.Start()
-	for i, a := range c.actions {
+	for own, i := range s.actions {
+		a := &c.actions[i]
 		if c.ran[i] {
 			continue
 		}
 		var fields []*rules.Field
 		tries := uint64(1)
 		for _, read := range a.when.Reads() {
-			if f := &machine.layout.Fields[read]; changing[read] {
+			if f := machine.layout.Field(read); changing[read] {
 				fields, tries = append(fields, f), min(tries, mostTries+1)*min(f.Count(), mostTries+1)
 			}
 		}
@@ -213,7 +211,7 @@ func (c *checker) assumeRunning(machine *Machine) {
 				bits, _ := f.Bits(f.Value(rest % f.Count()))
 				state[f.Word], rest = state[f.Word]&^f.Mask|bits, rest/f.Count()
 			}
-			if bound := machine.actions[i]; bound.Admits(state) {
+			if bound := machine.actions[own]; bound.Admits(state) {
 				c.ran[i] = true
 				if bound.when != nil {
 					holds, err := evaluator.Value(bound.when, state)

@@ -3,9 +3,7 @@ package model
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/internal/diag"
@@ -22,6 +20,15 @@ type loader struct {
 	document  *yamldoc.Document
 	overrides map[string]any
 	runner    rules.Runner
+	failed    map[yamldoc.Node]bool
+
+	components, inventoried []*component
+	instances               []*instance
+	place                   rules.Place // whose rules are being read
+	promised                []string
+	declared                int
+	values                  map[yamldoc.Node]any
+	adjacent                map[*rules.Instance][]*rules.Instance
 }
 
 const (
@@ -34,27 +41,32 @@ const (
 
 func (l *loader) load(root yamldoc.Node) {
 	top := root.Fields("$schema", "version", "name", "params", "weights", "state", "define", "goal", "reward",
-		"actions", "scenarios", "alerts", "policies", "attacker")
+		"actions", "scenarios", "alerts", "policies", "attacker", "components", "inventory")
 	if !root.IsMapping() || !l.checkVersion(top.Get("version")) {
 		return
 	}
 	l.Name, _ = top.Get("name").Name()
 	l.loadParams(top.Get("params"))
 	l.loadWeights(top.Get("weights"))
-	l.loadState(top.Need("state", "{attacked: true}"))
-	actions := readActions(top.Need("actions", "{block: {set: {attacked: false}}}"))
+	l.readComponents(top.Get("components"))
+	l.readInventory(top.Get("inventory"))
+	// What components can supply is optional beside them.
+	need := func(key, example string) yamldoc.Node {
+		supplies := func(c *component) bool { return c.fields.Get(key).Present() }
+		lacksReward := func(c *component) bool { return key == "reward" && len(c.actions) > 0 && !supplies(c) }
+		if slices.ContainsFunc(l.components, supplies) && !slices.ContainsFunc(l.components, lacksReward) && (key != "reward" || !top.Get("actions").Present()) {
+			return top.Get(key)
+		}
+		return top.Need(key, example)
+	}
+	actions := append(readActions(need("actions", "{block: {set: {attacked: false}}}")), l.instanceActions()...)
 	l.declareMetrics(actions)
 	l.scope.Record("alert", rules.UseAlert, alertRecord(new(alerts.Alert), alerts.Fields(), map[string]any{}))
-	l.loadDefinitions(top.Get("define"))
-	l.goal = l.rule(top.Need("goal", `"!attacked"`), rules.Bool, stateRule)
-	l.side = l.loadSide(actions, top.Need("reward", "-action.time"))
+	l.loadNames(need("state", "{attacked: true}"), top.Get("define"))
+	l.loadGoal(need("goal", `"!attacked"`))
+	l.side = l.loadSide(actions, need("reward", "-action.time"))
 	l.loadScenarios(top.Get("scenarios"))
-	for _, item := range top.Get("alerts").Items() {
-		fields := item.Fields("when", "set")
-		l.alertRules = append(l.alertRules, alertRule{
-			l.condition(fields.Get("when"), onAlertRule), l.assignments(fields.Need("set", "{attacked: true}"), onAlertRule),
-		})
-	}
+	l.loadAlerts(top.Get("alerts"))
 	l.loadPolicies(top.Get("policies"))
 	if attacker := top.Get("attacker"); attacker.Present() {
 		l.loadAttacker(attacker)
@@ -108,16 +120,50 @@ func (l *loader) loadWeights(n yamldoc.Node) {
 	l.scope.Record("weights", rules.UseWeights, l.weights)
 }
 
-func (l *loader) loadDefinitions(n yamldoc.Node) {
-	for _, entry := range n.Entries() {
-		if !l.declarable(entry) {
-			continue
+// loadNames declares the attributes and the named rules. Beside components, those may come in any order,
+// since the model's use the instances', and the other way round.
+func (l *loader) loadNames(state, definitions yamldoc.Node) {
+	composed := len(l.components) > 0
+	if !composed {
+		l.loadState(state)
+	}
+	for _, entry := range definitions.Entries() {
+		if ok := l.declarable(entry); ok && composed {
+			l.promise(entry.Name, func(name string) { l.define(name, entry.Value) })
+		} else if ok {
+			l.define(entry.Name, entry.Value)
 		}
-		if defined := l.rule(entry.Value, rules.Any, anyRule); defined.Rule != nil {
-			l.scope.Define(entry.Name, defined.Rule)
-		} else {
-			l.scope.Broken(entry.Name)
+	}
+	if composed {
+		l.forInstances(l.promiseMembers)
+		l.loadState(state)
+		l.loadInstanceState()
+	}
+	for _, name := range l.promised {
+		l.scope.Settle(name)
+	}
+}
+
+func (l *loader) define(name string, n yamldoc.Node) {
+	if defined := l.compile(n, anyRule); defined.Rule != nil {
+		l.scope.Define(name, defined.Rule)
+	} else {
+		l.scope.Broken(name)
+	}
+}
+
+// loadGoal joins the model's own goal and those of all instances.
+func (l *loader) loadGoal(own yamldoc.Node) {
+	var conditions []*rules.Rule
+	add := func(n yamldoc.Node) {
+		if r := l.rule(n, rules.Bool, stateRule); r.Rule != nil {
+			l.goals, conditions = append(l.goals, r), append(conditions, r.Rule)
 		}
+	}
+	add(own)
+	l.forInstances(func(i *instance) { add(i.component.fields.Get("goal")) })
+	if l.goal.Rule = l.scope.All(conditions); len(l.goals) > 0 {
+		l.goal.at = l.goals[0].at
 	}
 }
 
@@ -128,26 +174,42 @@ func (l *loader) loadScenarios(n yamldoc.Node) {
 }
 
 // BuiltinPolicies are the names that a fixed policy cannot take, since simulations use them.
-func BuiltinPolicies() []string { return []string{"optimal", "discounted", "greedy"} }
+func BuiltinPolicies() []string { return []string{"optimal", "discounted", "uct", "greedy"} }
 
-func (l *loader) loadPolicies(n yamldoc.Node) {
-	actions := l.actionNames()
-	for _, entry := range n.Entries() {
-		if slices.Contains(BuiltinPolicies(), entry.Name) {
-			entry.Key.Fail("name", fmt.Sprintf("%q is the name of a built-in policy", entry.Name), "choose another name")
-		}
-		p := policy{name: entry.Name}
-		for _, item := range entry.Value.Items() {
-			fields := item.Fields("when", "do")
-			name, ok := fields.Need("do", "ACTION").Name()
-			index := slices.Index(actions, name)
-			if ok && index < 0 {
-				fields.Get("do").Fail("unknown-name", fmt.Sprintf("unknown action %q", name), diag.Suggest(name, actions))
-			}
-			p.rules = append(p.rules, policyRule{l.condition(fields.Get("when"), stateRule), index})
-		}
-		l.policies = append(l.policies, p)
+// loadPolicies makes one policy of all that share a name: the model's rules, and then each instance's.
+func (l *loader) loadPolicies(own yamldoc.Node) {
+	actions := make(map[string]int, len(l.actions))
+	for i, a := range l.actions {
+		actions[a.Name] = i
 	}
+	add := func(n yamldoc.Node) {
+		for _, entry := range n.Entries() {
+			if slices.Contains(BuiltinPolicies(), entry.Name) {
+				entry.Key.Fail("name", fmt.Sprintf("%q is the name of a built-in policy", entry.Name), "choose another name")
+			}
+			at := slices.Index(l.Policies(), entry.Name)
+			if at < 0 {
+				at, l.policies = len(l.policies), append(l.policies, policy{name: entry.Name})
+			}
+			for _, item := range entry.Value.Items() {
+				l.policies[at].rules = append(l.policies[at].rules, l.policyRule(item.Fields("when", "do"), actions))
+			}
+		}
+	}
+	add(own)
+	l.forInstances(func(i *instance) { add(i.component.fields.Get("policies")) })
+}
+
+func (l *loader) policyRule(fields yamldoc.Fields, actions map[string]int) policyRule {
+	name, ok := fields.Need("do", "ACTION").Name()
+	index, found := actions[l.place.Self.Member(name)]
+	if !found {
+		index, found = actions[name]
+	}
+	if ok && !found && !l.failed[fields.Get("do")] {
+		l.fail(fields.Get("do"), "unknown-name", fmt.Sprintf("unknown action %q", name), diag.Suggest(l.place.Self.Member(name), l.actionNames()))
+	}
+	return policyRule{l.condition(fields.Get("when"), stateRule), index}
 }
 
 func (l *loader) loadAttacker(n yamldoc.Node) {
@@ -161,109 +223,6 @@ func (l *loader) loadAttacker(n yamldoc.Node) {
 	}
 	if busy, ok := l.number(fields.Get("busy")); ok && busy < 0 {
 		fields.Get("busy").Fail("range", "the busy time cannot be negative", "")
-	}
-}
-
-// rule compiles a scalar: a string is an expr rule, and a Boolean or number is itself.
-func (l *loader) rule(n yamldoc.Node, want rules.Type, allowed rules.Use) rule {
-	value, ok := n.Scalar("a rule")
-	if !ok || l.document.Full() {
-		return rule{}
-	}
-	var compiled *rules.Rule
-	if source, isRule := value.(string); isRule {
-		var mistakes []rules.Mistake
-		compiled, mistakes = l.scope.Compile(source, allowed)
-		for _, m := range mistakes {
-			if m.Code == "syntax" && m.Suggestion == "" && n.CutByComment() {
-				m.Suggestion = "YAML takes # for the start of a comment; put the rule in quotes"
-			}
-			l.document.Add(n.Finding(m.Offset, m.Code, m.Message, m.Suggestion))
-		}
-	} else {
-		compiled = l.scope.Literal(value)
-	}
-	if compiled == nil {
-		return rule{}
-	}
-	if err := compiled.Gives(want); err != nil {
-		n.Fail("type", err.Error(), "")
-		return rule{}
-	}
-	return rule{compiled, n}
-}
-
-// condition is a Boolean rule that is true if left out.
-func (l *loader) condition(n yamldoc.Node, allowed rules.Use) rule {
-	if !n.Present() {
-		return rule{Rule: l.scope.Literal(true)}
-	}
-	return l.rule(n, rules.Bool, allowed)
-}
-
-// constant evaluates a rule that reads only params, as a value of target.
-func (l *loader) constant(r rule, target *rules.Attribute) (float64, bool) {
-	if r.Rule == nil || r.Uses != 0 {
-		return 0, false
-	}
-	value, err := evaluate(&l.runner, r, target, nil, nil)
-	if err != nil {
-		r.at.Fail("range", err.Error(), "")
-	}
-	return value, err == nil
-}
-
-func (l *loader) number(n yamldoc.Node) (float64, bool) {
-	return l.constant(l.rule(n, rules.Real, constantRule), &rules.Attribute{Name: "the value", Type: rules.Real})
-}
-
-func evaluate(runner *rules.Runner, r rule, target *rules.Attribute, state State, records rules.Records) (float64, error) {
-	result, err := runner.Run(r.Rule, state, records)
-	if err != nil {
-		return math.NaN(), err
-	}
-	return target.Import(result)
-}
-
-func (l *loader) assignments(n yamldoc.Node, allowed rules.Use) []assignment {
-	var set []assignment
-	for _, entry := range n.Entries() {
-		index, found := l.scope.Find(entry.Name)
-		switch declared, sound := l.scope.Declared(entry.Name); {
-		case found:
-			value := l.assigned(entry.Value, l.scope.Attributes[index], allowed)
-			l.constant(value, l.scope.Attributes[index])
-			set = append(set, assignment{index, value})
-		case !declared:
-			entry.Key.Fail("unknown-name", fmt.Sprintf("unknown attribute %q", entry.Name), diag.Suggest(entry.Name, l.Attributes()))
-		case sound:
-			entry.Key.Fail("unknown-name", fmt.Sprintf("%s is not an attribute, so it cannot be set", entry.Name), "move it under state")
-		}
-	}
-	return set
-}
-
-// assigned compiles the value of an assignment. A value of a string attribute may stand bare.
-func (l *loader) assigned(n yamldoc.Node, target *rules.Attribute, allowed rules.Use) rule {
-	if target.Type != rules.String {
-		return l.rule(n, target.Type, allowed)
-	}
-	word, ok := n.Text("a value or a rule")
-	declared, _ := l.scope.Declared(word)
-	switch {
-	case !ok:
-		return rule{}
-	case slices.Contains(target.Values, word):
-		if other, _ := l.scope.Compile(word, allowed); declared && other != nil && other.Gives(rules.String) == nil {
-			n.Fail("ambiguous", fmt.Sprintf("%s is both a value of %s and a name in rules", word, target.Name),
-				fmt.Sprintf(`write '"%[1]s"' for the value, or (%[1]s) for the name`, word))
-		}
-		return rule{l.scope.Literal(word), n}
-	case !declared && !strings.ContainsAny(word, `"'([.?`):
-		n.Fail("unknown-value", fmt.Sprintf("%s is never %q", target.Name, word), diag.Suggest(word, target.Values))
-		return rule{}
-	default:
-		return l.rule(n, rules.String, allowed)
 	}
 }
 

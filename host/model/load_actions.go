@@ -24,6 +24,7 @@ type writtenAction struct {
 	yamldoc.Entry
 	fields  yamldoc.Fields
 	metrics []yamldoc.Entry
+	owner   *instance // nil for an action of the model itself
 }
 
 func readActions(n yamldoc.Node) []writtenAction {
@@ -65,15 +66,16 @@ func (l *loader) declareMetrics(actions []writtenAction) {
 }
 
 func (l *loader) loadSide(written []writtenAction, reward yamldoc.Node) side {
-	s := side{reward: l.rule(reward, rules.Real, rewardRule), metrics: metricNames(written), worst: map[string]any{}}
-	for _, w := range written {
-		a := action{
-			Action: mdp.Action{Name: w.Name, Metrics: map[string]float64{}}, key: w.Key, metrics: map[string]any{},
-			when: l.condition(w.fields.Get("when"), stateRule), outcomes: l.outcomes(w),
+	s := side{metrics: metricNames(written), worst: map[string]any{}}
+	shared := l.rule(reward, rules.Real, rewardRule)
+	var rewarded []string
+	var last *instance
+	for i, w := range written {
+		a := l.action(w, shared)
+		if a.reward.Rule != nil && (i == 0 || w.owner != last && (last == nil || w.owner.component != last.component)) {
+			rewarded = append(rewarded, a.reward.Fields("action")...)
 		}
-		for _, metric := range w.metrics {
-			a.Metrics[metric.Name], _ = l.number(metric.Value)
-		}
+		last = w.owner
 		for _, name := range s.metrics {
 			a.metrics[name] = a.Metrics[name]
 			if worst, seen := s.worst[name].(float64); !seen || a.Metrics[name] > worst {
@@ -82,14 +84,33 @@ func (l *loader) loadSide(written []writtenAction, reward yamldoc.Node) side {
 		}
 		s.actions = append(s.actions, a)
 	}
-	if s.reward.Rule != nil {
-		l.findMisspeltMetrics(written, s.reward.Fields("action"))
-	}
+	l.findMisspeltMetrics(written, rewarded)
 	return s
+}
+
+func (l *loader) action(w writtenAction, reward rule) action {
+	if w.owner != nil {
+		defer func(outer rules.Place) { l.place = outer }(l.place)
+		l.place = rules.Place{Self: &w.owner.Instance}
+		if own := w.owner.component.fields.Get("reward"); own.Present() {
+			reward = l.rule(own, rules.Real, rewardRule)
+		}
+	}
+	a := action{
+		Action: mdp.Action{Name: w.Name, Metrics: map[string]float64{}}, key: w.Key, metrics: map[string]any{},
+		when: l.condition(w.fields.Get("when"), stateRule), reward: reward, outcomes: l.outcomes(w),
+	}
+	for _, metric := range w.metrics {
+		a.Metrics[metric.Name], _ = l.number(metric.Value)
+	}
+	return a
 }
 
 // findMisspeltMetrics matters because a metric that is left out is 0, which makes its action look free.
 func (l *loader) findMisspeltMetrics(written []writtenAction, rewarded []string) {
+	written = slices.DeleteFunc(slices.Clone(written), func(w writtenAction) bool {
+		return w.owner != nil && w.owner.component.instances[0] != &w.owner.Instance
+	})
 	uses := map[string]int{}
 	for _, w := range written {
 		for _, metric := range w.metrics {
@@ -103,9 +124,7 @@ func (l *loader) findMisspeltMetrics(written []writtenAction, rewarded []string)
 			}
 			meant := diag.Closest(metric.Name, rewarded)
 			if meant != "" && !slices.ContainsFunc(w.metrics, func(e yamldoc.Entry) bool { return e.Name == meant }) {
-				doubt := metric.Key.Finding(-1, "unused-metric", fmt.Sprintf("only %s has the metric %s, and the reward does not read it", w.Name, metric.Name), diag.Suggest(metric.Name, rewarded))
-				doubt.Severity = diag.Warning
-				l.document.Add(doubt)
+				l.doubt(metric.Key, "unused-metric", fmt.Sprintf("only %s has the metric %s, and the reward does not read it", w.Name, metric.Name), diag.Suggest(metric.Name, rewarded))
 			}
 		}
 	}
@@ -135,13 +154,13 @@ func (l *loader) outcomes(w writtenAction) []outcome {
 			if p >= 2 {
 				suggestion = "write 70% as 0.7"
 			}
-			o.p.at.Fail("probability", err.Error(), suggestion)
+			l.fail(o.p.at, "probability", err.Error(), suggestion)
 			constant = false
 		}
 		sum, known, outcomes = sum+p, known && constant, append(outcomes, o)
 	}
 	if err := checkSum(w.Name, sum); known && err != nil {
-		list.Key.Fail("probability", err.Error(), "write a third as 1/3; an outcome without set changes nothing")
+		l.fail(list.Key, "probability", err.Error(), "write a third as 1/3; an outcome without set changes nothing")
 	}
 	return outcomes
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/internal/rules"
 	"github.com/riposte-irs/riposte/host/internal/yamldoc"
 )
@@ -13,16 +12,19 @@ const stateForms = "write true or false, a number, {min: 0, max: 5, init: 0} or 
 
 func (l *loader) loadState(n yamldoc.Node) {
 	for _, entry := range n.Entries() {
-		if !l.declarable(entry) {
-			continue
+		if l.declarable(entry) {
+			l.declareAttribute(entry.Name, entry.Value)
 		}
-		a := &rules.Attribute{Name: entry.Name}
-		if initial, ok := l.attribute(a, entry.Value); ok {
-			l.scope.Attribute(a)
-			l.initial = append(l.initial, initial)
-		} else {
-			l.scope.Broken(entry.Name)
-		}
+	}
+}
+
+func (l *loader) declareAttribute(name string, n yamldoc.Node) {
+	a := &rules.Attribute{Name: name}
+	if initial, ok := l.attribute(a, n); ok {
+		l.scope.Attribute(a)
+		l.initial = append(l.initial, initial)
+	} else {
+		l.scope.Broken(name)
 	}
 }
 
@@ -31,7 +33,7 @@ func (l *loader) attribute(a *rules.Attribute, n yamldoc.Node) (float64, bool) {
 	if n.IsMapping() {
 		fields := n.Fields("min", "max", "values", "init")
 		if fields.Get("values").Present() {
-			return stringAttribute(a, fields)
+			return l.stringAttribute(a, fields)
 		}
 		return l.integerAttribute(a, fields)
 	}
@@ -42,7 +44,7 @@ func (l *loader) attribute(a *rules.Attribute, n yamldoc.Node) (float64, bool) {
 	value, ok := n.Scalar("an initial value")
 	if word, isWord := value.(string); isWord {
 		// Any other string is a rule over params.
-		if _, isText := parsed(word).(string); isText && l.scope.CheckName(word) == nil {
+		if _, isText := parsed(word).(string); isText && l.scope.CheckName(word) == nil && !l.isMember(word) {
 			n.Fail("type", fmt.Sprintf("%.40q does not declare an attribute", word), stateForms)
 			return 0, false
 		}
@@ -78,7 +80,7 @@ func (l *loader) integerAttribute(a *rules.Attribute, fields yamldoc.Fields) (fl
 	return initial, true
 }
 
-func stringAttribute(a *rules.Attribute, fields yamldoc.Fields) (float64, bool) {
+func (l *loader) stringAttribute(a *rules.Attribute, fields yamldoc.Fields) (float64, bool) {
 	for _, name := range []string{"min", "max"} {
 		fields.Entry(name).Key.Fail("unknown-key", "an attribute with values has no "+name, "remove one or the other")
 	}
@@ -93,12 +95,13 @@ func stringAttribute(a *rules.Attribute, fields yamldoc.Fields) (float64, bool) 
 		}
 	}
 	if len(a.Values) == 0 {
-		fields.Entry("values").Key.Fail("range", a.Name+" needs at least one value", stateForms)
+		l.fail(fields.Entry("values").Key, "range", a.Name+" needs at least one value", stateForms)
 		return 0, false
 	}
 	init, ok := fields.Need("init", a.Values[0]).Name()
 	if ok && !seen[init] {
-		fields.Get("init").Fail("unknown-value", fmt.Sprintf("%s is never %q", a.Name, init), diag.Suggest(init, a.Values))
+		initial, _ := l.constant(l.assigned(fields.Get("init"), a, constantRule), a)
+		return initial, true
 	}
 	return float64(max(0, slices.Index(a.Values, init))), true
 }

@@ -57,8 +57,13 @@ func (m *Model) Machine(start State, weights map[string]float64) (*Machine, erro
 	if err != nil {
 		return nil, err
 	}
-	c := &Machine{model: m, layout: rules.NewLayout(m.scope.Attributes, m.reals(start)), weights: weighted}
+	c := m.bind(rules.NewLayout(m.scope.Attributes, m.reals(start)), weighted)
 	c.start, _ = c.layout.Pack(start)
+	return c, nil
+}
+
+func (m *Model) bind(layout *rules.Layout, weights map[string]any) *Machine {
+	c := &Machine{model: m, layout: layout, weights: weights}
 	c.binder = m.scope.NewBinder(c.layout)
 	c.goal = c.binder.Condition(m.goal.Rule)
 	c.actions = make([]boundAction, len(m.actions))
@@ -72,7 +77,7 @@ func (m *Model) Machine(start State, weights map[string]float64) (*Machine, erro
 		}
 		c.policies = append(c.policies, conditions)
 	}
-	return c, nil
+	return c
 }
 
 // reals lists the values of each real attribute that actions only ever set to constants.
@@ -120,7 +125,7 @@ func (c *Machine) rewardRecords(a *action) rules.Records {
 }
 
 func (c *Machine) bindAction(a *action) boundAction {
-	reward := c.model.reward
+	reward := a.reward
 	b := boundAction{
 		when: c.binder.Condition(a.when.Rule), reward: c.binder.Number(reward.Rule, c.rewardRecords(a)),
 		readNext: reward.Uses&rules.UseNext != 0, outcomes: make([]boundOutcome, len(a.outcomes)),
@@ -146,7 +151,7 @@ func (c *Machine) bindOutcome(o outcome) boundOutcome {
 		b.p = nil
 	}
 	for _, a := range o.set {
-		field := &c.layout.Fields[a.attribute]
+		field := c.layout.Field(a.attribute)
 		bound := c.binder.Assignment(a.value.Rule, field.Attribute)
 		value, constant := bound.Constant()
 		bits, fits := field.Bits(value)
@@ -200,19 +205,10 @@ func (c *Machine) borrow() *stepper {
 // Footprint implements [mdp.Local].
 func (c *Machine) Footprint(action int) mdp.State {
 	footprint := make(mdp.State, c.layout.Words)
-	touch := func(attributes ...int) {
-		for _, i := range attributes {
-			footprint[c.layout.Fields[i].Word] |= c.layout.Fields[i].Mask
-		}
-	}
 	a := &c.model.actions[action]
-	touch(a.when.Reads()...)
-	touch(c.model.reward.Reads()...)
-	for _, o := range a.outcomes {
-		touch(o.p.Reads()...)
-		for _, set := range o.set {
-			touch(append(set.value.Reads(), set.attribute)...)
-		}
+	for _, attribute := range append(a.touches(), a.reward.Reads()...) {
+		f := c.layout.Field(attribute)
+		footprint[f.Word] |= f.Mask
 	}
 	return footprint
 }
@@ -225,9 +221,9 @@ func (c *Machine) Pack(state State) (mdp.State, bool) { return c.layout.Pack(sta
 
 // Unpack is the inverse of Pack.
 func (c *Machine) Unpack(packed mdp.State) State {
-	state := make(State, len(c.layout.Fields))
+	state := make(State, len(c.model.initial))
 	for i := range state {
-		state[i] = c.layout.Fields[i].Get(packed)
+		state[i] = c.layout.Get(i, packed)
 	}
 	return state
 }

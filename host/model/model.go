@@ -24,12 +24,15 @@ type Model struct {
 	initial State
 	weights map[string]any
 	goal    rule
-	side    // the defender's
+	goals   []rule // that it joins
+	side           // the defender's
 	// attacker is checked with the rest, but planning does not use it.
 	attacker *side
 
 	scenarios  []scenario
 	alertRules []alertRule
+	watches    []watch
+	watched    []*watched // by all of them
 	policies   []policy
 	doubts     diag.List
 }
@@ -46,7 +49,6 @@ type rule struct {
 // side is what one player can do, and how it values that.
 type side struct {
 	actions []action
-	reward  rule
 	metrics []string
 	worst   map[string]any
 }
@@ -55,6 +57,7 @@ type action struct {
 	mdp.Action
 	key      yamldoc.Node
 	when     rule
+	reward   rule
 	outcomes []outcome
 	metrics  map[string]any // all of the side's, for the reward
 }
@@ -68,6 +71,18 @@ type outcome struct {
 type assignment struct {
 	attribute int
 	value     rule
+}
+
+// watch sends each alert to the instances of a component that it names.
+type watch struct {
+	match     rule
+	byAddress map[string][]*watched
+	spare     []*watched // those that take any address
+}
+
+type watched struct {
+	name  string
+	rules []alertRule
 }
 
 type scenario struct {
@@ -96,6 +111,7 @@ type policyRule struct {
 func Load(name string, source []byte, params map[string]any) (*Model, diag.List) {
 	document, root := yamldoc.Parse(name, source)
 	l := &loader{Model: &Model{scope: rules.NewScope()}, document: document, overrides: params}
+	l.failed, l.values = map[yamldoc.Node]bool{}, map[yamldoc.Node]any{}
 	if root.Present() {
 		l.load(root)
 	}
@@ -134,7 +150,7 @@ func (m *Model) Warnings(reweighted bool) (warnings []string) {
 	for _, d := range m.doubts {
 		warnings = append(warnings, fmt.Sprintf("%s:%d:%d: %s; %s", d.File, d.Line, d.Column, d.Message, d.Suggestion))
 	}
-	if reweighted && m.reward.Uses&rules.UseWeights == 0 {
+	if reweighted && !slices.ContainsFunc(m.actions, func(a action) bool { return a.reward.Uses&rules.UseWeights != 0 }) {
 		warnings = append(warnings, "the reward does not read weights, so they change nothing")
 	}
 	if m.attacker != nil {
@@ -144,7 +160,7 @@ func (m *Model) Warnings(reweighted bool) (warnings []string) {
 }
 
 // HasAlertRules reports whether alerts can move the model's state.
-func (m *Model) HasAlertRules() bool { return len(m.alertRules) > 0 }
+func (m *Model) HasAlertRules() bool { return len(m.alertRules)+len(m.watches) > 0 }
 
 func (s *side) actionNames() []string {
 	return names(s.actions, func(a action) string { return a.Name })

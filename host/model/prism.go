@@ -178,12 +178,12 @@ func (w *prismWriter) rewards(labels []string) {
 		switch {
 		case w.actions[i].reward == nil:
 			cost = rules.PRISMNumber(-w.actions[i].fixed)
-		case m.reward.Uses&rules.UseNext == 0:
-			cost = "-" + w.rule(m.reward, records, nil)
+		case a.reward.Uses&rules.UseNext == 0:
+			cost = "-" + w.rule(a.reward, records, nil)
 		default:
 			terms := make([]string, len(a.outcomes))
 			for j, o := range a.outcomes {
-				terms[j] = w.rule(o.p, nil, nil) + " * " + w.rule(m.reward, records, &o)
+				terms[j] = w.rule(o.p, nil, nil) + " * " + w.rule(a.reward, records, &o)
 			}
 			cost = "-(" + strings.Join(terms, " + ") + ")"
 		}

@@ -33,9 +33,19 @@ func (e *actionError) Unwrap() error { return e.List }
 func (s *stepper) Goal(state mdp.State) (bool, error) {
 	secure, err := s.evaluator.Value(s.goal, state)
 	if err != nil {
-		return false, s.failure(s.model.goal, err, state)
+		return false, s.goalFailure(err, s.Unpack(state))
 	}
 	return secure != 0, nil
+}
+
+// goalFailure finds which of the goals has failed.
+func (s *stepper) goalFailure(err error, state State) diag.List {
+	for _, goal := range s.model.goals {
+		if _, own := evaluate(new(rules.Runner), goal, &rules.Attribute{Type: rules.Bool}, state, nil); own != nil {
+			return s.model.failure(goal, own, state)
+		}
+	}
+	return s.model.failure(s.model.goal, err, state)
 }
 
 func (s *stepper) Apply(state mdp.State, action int, out *mdp.Outcomes) error {
@@ -131,11 +141,11 @@ func (s *stepper) store(action int, target *store, state, next mdp.State) diag.L
 func (s *stepper) reward(action int, input, state mdp.State) (float64, diag.List) {
 	reward, err := s.evaluator.Value(s.actions[action].reward, input)
 	if err != nil {
-		return 0, s.failure(s.model.reward, err, state)
+		return 0, s.failure(s.model.actions[action].reward, err, state)
 	}
 	if math.IsNaN(reward) || math.IsInf(reward, 0) {
 		err := fmt.Errorf("the reward of %s is %v", s.model.actions[action].Name, reward)
-		return 0, s.advise(s.failure(s.model.reward, err, state), "look for a division by 0, such as by the worst of a metric that is always 0")
+		return 0, s.advise(s.failure(s.model.actions[action].reward, err, state), "look for a division by 0, such as by the worst of a metric that is always 0")
 	}
 	return reward, nil
 }

@@ -85,8 +85,10 @@ func (o *Outcomes) Load(m Model, s State, action int) error {
 func (o *Outcomes) Add(p, reward float64) State {
 	o.List = append(o.List, Outcome{p, reward})
 	at := len(o.next)
-	for _, word := range o.from { // for a word or two, a loop beats memmove
-		o.next = append(o.next, word)
+	if len(o.from) == 1 { // for one word, this beats memmove
+		o.next = append(o.next, o.from[0])
+	} else {
+		o.next = append(o.next, o.from...)
 	}
 	return o.next[at:]
 }

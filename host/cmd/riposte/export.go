@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/riposte-irs/riposte/host"
 )
 
 func newExport() *cobra.Command {
@@ -31,10 +33,11 @@ A rule that PRISM has no equivalent for is an error, with its place.`,
 					exported, err = j.model.ExportPRISM(ctx, j.options)
 					return err
 				}
+				j.options.Solver = host.SolverVI
 				plan, err := j.model.Plan(ctx, j.options)
 				if err == nil {
 					reachable = plan.GoalReachable
-					exported, err = plan.Policy.DOT()
+					exported, err = plan.Policy.DOT(ctx)
 				}
 				return err
 			})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"math"
 	"runtime/debug"
 	"slices"
@@ -25,7 +24,9 @@ type modelFlags struct {
 	set, weights []string
 	logs         []string
 	gamma        float64
-	solver       string
+	noReduce     bool
+	keepsBudget  bool         // whether the work has a result when the budget runs out
+	search       host.Options // only what registerSearch sets
 	budget       time.Duration
 	maxMemory    string
 }
@@ -40,15 +41,35 @@ func (f *modelFlags) register(cmd *cobra.Command, gammaUsage string) {
 	f.logFlags.register(cmd)
 	flags.StringSliceVar(&f.weights, "weights", nil, "replace the weights, as `a=1,b=2`; those not named become 0")
 	flags.Float64Var(&f.gamma, "gamma", 0, gammaUsage)
-	flags.StringVar(&f.solver, "solver", "auto", "`auto` or vi; both are exact value iteration")
-	flags.Bool("no-reduce", false, "explore every reachable state, which planning always does at present")
+	flags.BoolVar(&f.noReduce, "no-reduce", false, "take the model as it is written, without dropping or splitting anything")
 	flags.DurationVar(&f.budget, "budget", 0, "give up after this `DURATION`, such as 30s (default no limit)")
 	flags.StringVar(&f.maxMemory, "max-memory", "", "give up before using more than `SIZE` (default 4GiB, or half the machine's if less)")
 
-	complete(cmd, "solver", cobra.FixedCompletions([]string{"auto", "vi"}, cobra.ShellCompDirectiveNoFileComp))
 	complete(cmd, "scenario", fromModel("", func(info host.Info) []string { return info.Scenarios }))
 	complete(cmd, "weights", fromModel("=", func(info host.Info) []string { return info.Weights }))
 	complete(cmd, "set", fromModel("=", func(info host.Info) []string { return slices.Concat(info.Attributes, info.Params) }))
+}
+
+// registerSearch adds the flags of a command that can search where exact planning is too slow.
+func (f *modelFlags) registerSearch(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.keepsBudget = true
+	flags.Lookup("budget").Usage = "plan for at most this `DURATION` (default 10s, and no limit for --solver vi)"
+	flags.StringVar((*string)(&f.search.Solver), "solver", "auto", "`vi` is exact, uct searches, and auto is exact if that fits the budget and the memory")
+	flags.DurationVar(&f.search.Think, "think", 0, "search for this `DURATION` at each decision (default a share of the budget)")
+	flags.IntVar(&f.search.Rollouts, "rollouts", 0, "search with `N` rollouts at each decision, which a seed makes repeatable")
+	flags.IntVar(&f.search.Lookahead, "lookahead", 0, "cut a rollout off after `N` steps (default at the goal)")
+	flags.Uint64Var(&f.search.Seed, "seed", 1, "draw the random numbers from seed `N`")
+	complete(cmd, "solver", cobra.FixedCompletions([]string{"auto", "vi", "uct"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// patience is the time after which work is ended. A search keeps to the budget itself, and even one that
+// has too little is better late than without a plan.
+func (f *modelFlags) patience() time.Duration {
+	if !f.keepsBudget || f.search.Solver == host.SolverVI {
+		return f.budget
+	}
+	return min(f.budget, math.MaxInt64/4)*2 + host.DefaultBudget
 }
 
 // job is a model with what the flags ask of it.
@@ -62,8 +83,9 @@ type job struct {
 func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Context, *job) error) (*job, error) {
 	ctx, stop := context.WithCancelCause(cmd.Context())
 	defer stop(nil)
+	began := time.Now()
 	if f.budget > 0 {
-		defer time.AfterFunc(f.budget, func() { stop(errors.New("the time budget ran out; raise --budget")) }).Stop()
+		defer time.AfterFunc(f.patience(), func() { stop(host.ErrBudget) }).Stop()
 	}
 	if inputs := slices.Concat(f.logs, []string{path}); slices.Contains(inputs[slices.Index(inputs, "-")+1:], "-") {
 		return nil, badInput("only one file can come from standard input")
@@ -75,6 +97,9 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Cont
 	}
 	if j.model, err = loadModel(cmd, path); err != nil {
 		return nil, err
+	}
+	if f.budget > 0 {
+		j.options.Budget = max(1, f.budget-time.Since(began))
 	}
 	if len(f.logs) > 0 {
 		j.options.Alerts = func(yield func(alerts.Alert) bool) {
@@ -103,10 +128,8 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Cont
 }
 
 func (f *modelFlags) options(cmd *cobra.Command) (host.Options, error) {
-	options := host.Options{Scenario: f.scenario, Set: map[string]any{}, Weights: map[string]float64{}}
-	if f.solver != "auto" && f.solver != "vi" {
-		return options, badInput("unknown solver %q; choose from auto, vi", f.solver)
-	}
+	options := f.search
+	options.Scenario, options.NoReduce, options.Set, options.Weights = f.scenario, f.noReduce, map[string]any{}, map[string]float64{}
 	if f.budget < 0 {
 		return options, badInput("--budget cannot be negative")
 	}

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,6 +91,13 @@ func printStart(out io.Writer, info host.Info, changes map[string]any, alerts *h
 			fmt.Fprintf(out, "; %s could not be read", counted(alerts.Skipped, "event"))
 		}
 		fmt.Fprintln(out)
+		var taken []string
+		for _, name := range slices.Sorted(maps.Keys(alerts.Addresses)) {
+			taken = append(taken, name+" is "+text.Printable(alerts.Addresses[name]))
+		}
+		if len(taken) > 0 {
+			fmt.Fprintf(out, "        %s\n", someOf(taken))
+		}
 	}
 	fmt.Fprintf(out, "Start:  %s\n\n", cmp.Or(assignments(info.Attributes, changes), "the initial state"))
 }

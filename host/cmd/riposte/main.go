@@ -96,7 +96,7 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newCheck(), newPlan(), newSimulate(), newLearn(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
+	root.AddCommand(newCheck(), newPlan(), newSimulate(), newTradeoffs(), newLearn(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
 	return root
 }
 
@@ -120,6 +120,8 @@ func report(ctx context.Context, stderr io.Writer, err error) int {
 	case errors.As(err, &exit):
 	case ctx.Err() != nil:
 		exit = &exitError{exitInterrupted, errors.New("interrupted")}
+	case errors.Is(err, host.ErrBudget):
+		exit.cause = fmt.Errorf("%w; raise --budget", err)
 	case errors.As(err, new(*host.MemoryError)):
 		exit.cause = fmt.Errorf("%w (--max-memory sets the limit)", err)
 	case errors.As(err, new(*host.OptionError)), errors.As(err, new(*alerts.LineError)), errors.As(err, new(*fs.PathError)),

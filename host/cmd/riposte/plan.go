@@ -16,10 +16,14 @@ func newPlan() *cobra.Command {
 		Use:   "plan MODEL",
 		Short: "Find the best response",
 		Long: `Plan finds the response with the best chance of reaching the goal and, among those, the highest
-expected reward. It shows the most likely steps, where the plan branches, and the expected totals.`,
+expected reward. It shows the most likely steps, where the plan branches, and the expected totals.
+
+The plan is exact if the model, once reduced, can be solved within the budget and the memory. Otherwise it
+is searched for, and comes with an estimate of its reward and a bound on the best.`,
 		Example: `  riposte plan examples/single-host.yaml --alerts examples/alerts.json
   riposte plan examples/single-host.yaml --scenario exploit --weights impact=1 --explain
-  riposte plan examples/single-host.yaml --set pSmbd=0.8 --set firewall=true --json`,
+  riposte plan examples/single-host.yaml --set pSmbd=0.8 --set firewall=true --json
+  riposte plan examples/worm.yaml --set size=40 --budget 2s`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var plan *host.Plan
 			j, err := flags.run(cmd, args[0], func(ctx context.Context, j *job) (err error) {
@@ -40,6 +44,7 @@ expected reward. It shows the most likely steps, where the plan branches, and th
 		},
 	}
 	flags.register(cmd, "discount by `G` from 0 to 1 for each step, as the papers do (default none)")
+	flags.registerSearch(cmd)
 	cmd.Flags().BoolVar(&explain, "explain", false, "show, at each step, the other actions and how much worse each is")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
 	return cmd

@@ -3,11 +3,13 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/riposte-irs/riposte/host"
 )
@@ -21,6 +23,8 @@ func printPlan(out io.Writer, j *job, plan *host.Plan) {
 	switch {
 	case !plan.GoalReachable && len(plan.Steps) == 0:
 		fmt.Fprintln(out, "No plan can reach the goal.")
+	case len(plan.Steps) == 0 && plan.End == host.EndDeadEnd:
+		fmt.Fprintln(out, "The search found no action that could lead to the goal.")
 	case len(plan.Steps) == 0 && plan.Alerts != nil && plan.Alerts.Matched < plan.Alerts.Read+plan.Alerts.Skipped:
 		fmt.Fprintln(out, "Nothing to do for the alerts that the model has rules for. It knows nothing of the others.")
 	case len(plan.Steps) == 0:
@@ -31,15 +35,68 @@ func printPlan(out io.Writer, j *job, plan *host.Plan) {
 	default:
 		stepTable(info, plan).print(out)
 	}
-	fmt.Fprintf(out, "\nChance of success: %s\n", percent(plan.GoalProbability))
+	printVerdict(out, plan, j.options.Gamma)
+}
+
+func printVerdict(out io.Writer, plan *host.Plan, gamma *float64) {
 	kind, proof := "Expected reward", "proven optimal"
-	if g := j.options.Gamma; g != nil && *g < 1 {
-		kind = fmt.Sprintf("Discounted reward (gamma %v)", *g)
+	if gamma != nil && *gamma < 1 {
+		kind = fmt.Sprintf("Discounted reward (gamma %v)", *gamma)
 	}
-	if !plan.Exact {
+	search, chance := plan.Search, percent(plan.GoalProbability)
+	switch {
+	case plan.Exact:
+	case search == nil:
 		proof = fmt.Sprintf("not proven; the optimum is from %s to %s", number(plan.Bounds.Low), number(plan.Bounds.High))
+	case search.Evaluated:
+		proof = "found by search, not proven optimal"
+	default:
+		proof, chance = "estimated; found by search, not proven optimal", chance+" of the simulated runs"
 	}
+	fmt.Fprintf(out, "\nChance of success: %s\n", chance)
 	fmt.Fprintf(out, "%s: %s (%s, %s)\n", kind, number(plan.Value), proof, counted(plan.States, "state"))
+	if search != nil && !plan.Exact {
+		fmt.Fprintf(out, "Simulated: %s, with a 95%% interval of %s to %s, in %s\n",
+			number(search.Estimate), number(search.Interval[0]), number(search.Interval[1]), counted(search.Runs, "run"))
+		printBound(out, plan)
+	}
+	if reduced := describeReduction(plan.Reduction); reduced != "" {
+		fmt.Fprintln(out, "Reduced:", reduced)
+	}
+}
+
+func printBound(out io.Writer, plan *host.Plan) {
+	bound, whose := plan.Bounds.High, "no plan"
+	if sure := plan.Search.Bound; sure != nil && *sure < bound {
+		bound, whose = *sure, "no plan that is sure to succeed"
+	}
+	if math.IsInf(bound, 0) {
+		return
+	}
+	fmt.Fprintf(out, "Proven bound: %s does better than %s", whose, number(bound))
+	if gap := (bound - plan.Value) / math.Abs(bound); gap >= 0 && gap < 10 && plan.GoalProbability == 1 {
+		fmt.Fprintf(out, "; this one is %.1f%% worse", 100*gap)
+	}
+	fmt.Fprintln(out)
+}
+
+func describeReduction(r *host.Reduction) string {
+	if r == nil {
+		return ""
+	}
+	var dropped, done []string
+	for i, names := range [][]string{r.ConstantAttributes, r.IrrelevantAttributes, r.ImpossibleActions, r.UnrelatedActions} {
+		if len(names) > 0 {
+			dropped = append(dropped, counted(len(names), []string{"constant attribute", "irrelevant attribute", "impossible action", "unrelated action"}[i]))
+		}
+	}
+	if len(dropped) > 0 {
+		done = append(done, "dropped "+english.WordSeries(dropped, "and"))
+	}
+	if r.Parts > 1 {
+		done = append(done, fmt.Sprintf("split into %s, %s distinct", counted(r.Parts, "independent part"), humanize.Comma(int64(r.DistinctParts))))
+	}
+	return strings.Join(done, "; ")
 }
 
 func stepTable(info host.Info, plan *host.Plan) *table {

@@ -25,6 +25,7 @@ func newSimulate() *cobra.Command {
 
   optimal      the best plan
   discounted   the best plan under the papers' criterion, with --gamma
+  uct          a search, with --solver uct or where the model is too large for the best plan
   greedy       the best single step, every time
   and each fixed if-then policy under "policies" in the model`,
 		Example: `  riposte simulate examples/single-host.yaml --scenario combined
@@ -33,7 +34,7 @@ func newSimulate() *cobra.Command {
 			if err := checkPlotFile(plotFile); err != nil {
 				return err
 			}
-			if options.Runs == 0 {
+			if options.Runs == 0 && cmd.Flags().Changed("runs") {
 				return badInput("--runs must be at least 2")
 			}
 			var result *host.Simulation
@@ -61,10 +62,10 @@ func newSimulate() *cobra.Command {
 		},
 	}
 	flags.register(cmd, "the discount `G` of the discounted policy (default 0.9)")
+	flags.registerSearch(cmd)
 	cmd.Flags().StringSliceVar(&options.Policies, "policy", nil, "run only the policies with these `NAMES` (default all)")
-	cmd.Flags().IntVar(&options.Runs, "runs", host.DefaultRuns, "run each policy `N` times, from 2 to 10000000")
+	cmd.Flags().IntVar(&options.Runs, "runs", 0, "run each policy `N` times, from 2 to 10000000 (default 10000, and fewer on a very large model)")
 	cmd.Flags().IntVar(&options.MaxSteps, "max-steps", 0, "cut off a run after `N` steps (default 50 times the plan's, at least 1000)")
-	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "draw the random numbers from seed `N`")
 	cmd.Flags().StringVar(&plotFile, "plot", "", "draw the comparison to `FILE`, an .svg or a .png")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
 	complete(cmd, "policy", fromModel("", func(info host.Info) []string { return append(model.BuiltinPolicies(), info.Policies...) }))

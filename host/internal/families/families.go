@@ -42,16 +42,24 @@ const wormHost = `  isolate@: {when: "!isolated@", metrics: {time: 1}, set: {iso
 `
 
 // Worm is a ring of n hosts that infect their neighbours: 6^n states, wide and shallow.
-func Worm(n int) string {
+func Worm(n int) string { return hosts("worm", n, wormHost, 2) }
+
+// Farm is n infected hosts that do not affect one another: 6^n states, in n parts.
+func Farm(n int) string {
+	alone := strings.NewReplacer(" && infected< && !isolated<", "", `, set: {infected>: "infected> || (!isolated@ && !isolated> && !patched>)"}`, "")
+	return hosts("farm", n, alone.Replace(wormHost), 1)
+}
+
+func hosts(family string, n int, host string, infectedEvery int) string {
 	var state, actions strings.Builder
 	goal := make([]string, n)
 	for i := range n {
 		numbers := strings.NewReplacer("@", fmt.Sprint(i), "<", fmt.Sprint((i+n-1)%n), ">", fmt.Sprint((i+1)%n))
-		fmt.Fprintf(&state, numbers.Replace("  infected@: %v\n  isolated@: false\n  patched@: false\n"), i%2 == 0)
-		fmt.Fprintf(&actions, numbers.Replace(wormHost), 5+i%7)
+		fmt.Fprintf(&state, numbers.Replace("  infected@: %v\n  isolated@: false\n  patched@: false\n"), i%infectedEvery == 0)
+		fmt.Fprintf(&actions, numbers.Replace(host), 5+i%7)
 		goal[i] = numbers.Replace("!infected@ && !isolated@ && patched@")
 	}
-	return fmt.Sprintf("name: worm-%d\nstate:\n%sgoal: %q\nreward: -action.time\nactions:\n%s", n, &state, strings.Join(goal, " && "), &actions)
+	return fmt.Sprintf("name: %s-%d\nstate:\n%sgoal: %q\nreward: -action.time\nactions:\n%s", family, n, &state, strings.Join(goal, " && "), &actions)
 }
 
 // Backlog is two queues of up to n suspect files that feed each other: about n² states in one

@@ -65,6 +65,19 @@ type bitRun struct {
 	mask     uint64 // after the shift by from
 }
 
+// absorb takes in a later run that moves by as much within the same word.
+func (r *bitRun) absorb(later bitRun) bool {
+	if r.word != later.word || later.from < r.from || later.from-r.from != later.to-r.to {
+		return false
+	}
+	r.mask |= later.mask << (later.from - r.from)
+	return true
+}
+
+func (r *bitRun) take(state []uint64) uint64 {
+	return (state[r.word] >> (r.from & 63) & r.mask) << (r.to & 63)
+}
+
 const (
 	splitAboveBits = 8
 	maxTableBits   = 16
@@ -211,7 +224,7 @@ func (t *term) splitsAs(want *Attribute) bool {
 
 func constant(value float64) *node { return &node{operator: opConstant, value: value} }
 
-func (b *Binder) fieldOf(v variable) *Field { return &b.layout.Fields[v.attribute()] }
+func (b *Binder) fieldOf(v variable) *Field { return b.layout.Field(v.attribute()) }
 
 func (l *Layout) offset(v variable) int { return int(v&1) * l.Words }
 
@@ -226,9 +239,7 @@ func (b *Binder) key(t *term) (runs []bitRun, size int) {
 		if size += int(f.bits); f.bits == 0 {
 			continue
 		}
-		if last := len(runs) - 1; last >= 0 && runs[last].word == run.word && run.from-runs[last].from == run.to-runs[last].to {
-			runs[last].mask |= run.mask << (run.from - runs[last].from)
-		} else {
+		if last := len(runs) - 1; last < 0 || !runs[last].absorb(run) {
 			runs = append(runs, run)
 		}
 	}

@@ -16,6 +16,8 @@ import (
 // Rule is a checked expression.
 type Rule struct {
 	Uses Use
+	// Reference is set if the rule gives instances. It can then only be given a name.
+	Reference *Reference
 
 	scope *Scope
 	root  *term
@@ -28,21 +30,58 @@ type Mistake struct {
 	Code, Message, Suggestion string
 }
 
-// Literal returns the rule that always gives value.
+// Literal returns the rule that always gives a Boolean, a number or a string.
 func (s *Scope) Literal(value any) *Rule {
-	return &Rule{scope: s, root: s.analyse(s.literal(value)), size: 1}
+	if s.literals[value] == nil {
+		s.literals[value] = &Rule{scope: s, root: s.analyse(s.literal(value)), size: 1}
+	}
+	return s.literals[value]
 }
 
 // Compile checks a rule that may read what allowed names. It returns nil with the mistakes, or nil
 // without any if the rule uses a name whose own declaration had one.
-func (s *Scope) Compile(source string, allowed Use) (*Rule, []Mistake) {
-	if known := s.rules[source]; known != nil && known.Uses&^allowed == 0 {
+func (s *Scope) Compile(source string, allowed Use, place Place) (*Rule, []Mistake) {
+	rule, mistakes := s.compile(source, allowed, place)
+	for i := 0; place.Element != nil && i < len(mistakes); i++ {
+		mistakes[i].Offset = max(-1, mistakes[i].Offset-len(loopHead))
+	}
+	return rule, mistakes
+}
+
+func (s *Scope) compile(source string, allowed Use, place Place) (*Rule, []Mistake) {
+	key := ruleKey{source: source}
+	if place.Self != nil {
+		key.kind = place.Self.Kind
+	}
+	if known := s.rules[key]; known != nil && known.Uses&^allowed == 0 && place.Element == nil {
 		return known, nil
 	}
-	tree, err := parser.ParseWithConfig(source, s.config)
+	root, err := s.parse(source, place)
 	if err != nil {
 		return nil, []Mistake{syntaxMistake(err, source)}
 	}
+	x := s.newExpansion(place)
+	if s.composed {
+		if root = x.expand(root); x.failed() {
+			return nil, x.mistakes
+		}
+	}
+	if reference := referenceOf(root); reference != nil {
+		return &Rule{Reference: reference}, nil
+	}
+	if list, ok := root.(*ast.ArrayNode); ok && len(list.Nodes) == 0 && s.composed {
+		return &Rule{Reference: new(Reference)}, nil
+	}
+	rule, mistakes := s.finish(root, allowed)
+	if rule != nil && !x.local {
+		s.rules[key] = rule
+	}
+	return rule, mistakes
+}
+
+// finish checks a tree without instances, and takes it over.
+func (s *Scope) finish(root ast.Node, allowed Use) (*Rule, []Mistake) {
+	tree := &parser.Tree{Node: root}
 	found := s.inspect(tree.Node, allowed)
 	if len(found.mistakes) > 0 || found.broken {
 		return nil, found.mistakes
@@ -55,14 +94,15 @@ func (s *Scope) Compile(source string, allowed Use) (*Rule, []Mistake) {
 		return nil, []Mistake{{-1, "limit", message, ""}}
 	}
 	ast.Walk(&tree.Node, visitor(s.resolve))
-	rule := &Rule{Uses: found.uses, scope: s, root: s.analyse(tree.Node), size: found.size}
-	s.rules[source] = rule
-	return rule, nil
+	return &Rule{Uses: found.uses, scope: s, root: s.analyse(tree.Node), size: found.size}, nil
 }
 
 // Gives returns an error if the rule cannot give a value of that type. Where expr cannot tell, the check
 // falls to the evaluation.
 func (r *Rule) Gives(want Type) error {
+	if r.Reference != nil {
+		return fmt.Errorf("expected %s, but the rule gives %s", want, r.Reference.describe())
+	}
 	got := staticType(r.root.node)
 	switch {
 	case want == Any || r.root.node.Type().Kind() == reflect.Interface && !r.root.node.Nature().Nil:

@@ -50,7 +50,7 @@ func (e *Evaluator) Value(b *Bound, state []uint64) (float64, error) {
 
 func (e *Evaluator) run(p *part, state []uint64) (float64, error) {
 	result, err := e.runner.run(e.scope, p.term, p.records, func(v variable) float64 {
-		return e.layout.Fields[v.attribute()].Get(state[e.layout.offset(v):])
+		return e.layout.Get(v.attribute(), state[e.layout.offset(v):])
 	})
 	if err != nil {
 		return 0, err
@@ -78,7 +78,7 @@ func (n *node) holds(state []uint64) bool { return (state[n.word]&n.mask == n.wa
 
 func (p *part) keyOf(state []uint64) (key uint64) {
 	for _, run := range p.key {
-		key |= (state[run.word] >> (run.from & 63) & run.mask) << (run.to & 63)
+		key |= run.take(state)
 	}
 	return key
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -10,6 +11,10 @@ import (
 type Layout struct {
 	Fields []Field
 	Words  int
+
+	// A selection has fields for only some attributes, and the others keep their values in rest.
+	positions map[int]int
+	rest      []float64
 }
 
 // Field is the place of one attribute.
@@ -41,6 +46,79 @@ func NewLayout(attributes []*Attribute, reals map[int][]float64) *Layout {
 		l.Fields[i], used = f, used+f.bits
 	}
 	return l
+}
+
+// Select returns a layout for some of the attributes, in which the others are fixed at their values in rest.
+func (l *Layout) Select(attributes []int, rest []float64) *Layout {
+	selected, reals, positions := make([]*Attribute, len(attributes)), map[int][]float64{}, make(map[int]int, len(attributes))
+	for i, attribute := range attributes {
+		f := l.Field(attribute)
+		selected[i], reals[i], positions[attribute] = f.Attribute, f.Reals, i
+	}
+	selection := NewLayout(selected, reals)
+	selection.positions, selection.rest = positions, rest
+	return selection
+}
+
+// absentField takes no bits.
+var absentField Field
+
+// Field returns the place of an attribute. One that is not selected has an empty mask.
+func (l *Layout) Field(attribute int) *Field {
+	if l.positions == nil {
+		return &l.Fields[attribute]
+	}
+	if i, selected := l.positions[attribute]; selected {
+		return &l.Fields[i]
+	}
+	return &absentField
+}
+
+// Get returns the value of any attribute in a state.
+func (l *Layout) Get(attribute int, state []uint64) float64 {
+	if f := l.Field(attribute); f != &absentField {
+		return f.Get(state)
+	}
+	return l.rest[attribute]
+}
+
+// Width is the number of bits that all the fields take.
+func (l *Layout) Width() (bits int) {
+	for i := range l.Fields {
+		bits += l.Fields[i].Width()
+	}
+	return bits
+}
+
+// Width is the number of bits that the field takes.
+func (f *Field) Width() int { return int(f.bits) }
+
+// Span returns all the values that the field can hold.
+func (f *Field) Span() Span {
+	switch {
+	case f.count == 0:
+		return anyNumber
+	case f.Type == Real:
+		return Span{slices.Min(f.Reals), slices.Max(f.Reals)}
+	default:
+		return Span{f.Value(0), f.Value(f.count - 1)}
+	}
+}
+
+// Within yields the bits of each value in a span that the field can hold. It must have a Count.
+func (f *Field) Within(span Span) iter.Seq[uint64] {
+	from, to := uint64(0), f.count
+	if f.Type != Real {
+		all := f.Span()
+		from, to = uint64(max(0, math.Ceil(span.Low)-all.Low)), uint64(max(0, min(span.High, all.High)-all.Low+1))
+	}
+	return func(yield func(uint64) bool) {
+		for code := from; code < to; code++ {
+			if value := f.Value(code); value >= span.Low && value <= span.High && !yield(code<<f.shift) {
+				return
+			}
+		}
+	}
 }
 
 // Count is the number of values that the field can hold, or 0 if it can hold any number.
@@ -80,7 +158,7 @@ func (f *Field) realBits(value float64) (uint64, bool) {
 	return uint64(code) << (f.shift & 63), code >= 0
 }
 
-// Pack returns the words of a state, or false if the layout cannot hold one of its values.
+// Pack returns the words for a value of each field, or false if the layout cannot hold one of its values.
 func (l *Layout) Pack(values []float64) ([]uint64, bool) {
 	state := make([]uint64, l.Words)
 	for i := range l.Fields {

@@ -115,7 +115,7 @@ func TestBoundRulesAgreeWithPlainExpr(t *testing.T) {
 		scope, constants := testScope()
 		w := writer{t, map[byte][]string{}}
 		compile := func(source string) *Rule {
-			rule, mistakes := scope.Compile(source, everything)
+			rule, mistakes := scope.Compile(source, everything, Place{})
 			if rule == nil {
 				t.Fatalf("%s: %v", source, mistakes)
 			}
@@ -172,7 +172,7 @@ func plainExpr(source string, env map[string]any, want *Attribute) (float64, err
 func run(source string) (any, error) {
 	scope, _ := testScope()
 	scope.Constant("sla", map[string]any{"normalTime": 1, "maxTime": 4, "normalReliability": 0.99, "minReliability": 0.9, "timeWeight": 0.6})
-	rule, mistakes := scope.Compile(source, 0)
+	rule, mistakes := scope.Compile(source, 0, Place{})
 	if rule == nil {
 		return nil, fmt.Errorf("%v", mistakes)
 	}

@@ -37,12 +37,24 @@ type Records map[string]any
 type Scope struct {
 	Attributes []*Attribute
 
-	config  *conf.Config
-	symbols map[string]*symbol
-	names   []string // in order of declaration
-	rules   map[string]*Rule
-	terms   map[ast.Node]*term // of the named rules
-	mutex   sync.Mutex         // expr's compiler writes to config
+	config   *conf.Config
+	symbols  map[string]*symbol
+	names    []string // in order of declaration
+	rules    map[ruleKey]*Rule
+	literals map[any]*Rule
+	terms    map[ast.Node]*term // of the named rules
+	mutex    sync.Mutex         // expr's compiler writes to config
+
+	composed bool // whether rules can meet instances
+	trees    map[string]ast.Node
+	expanded int
+	runner   Runner
+}
+
+// ruleKey identifies a rule that is the same for all instances of a kind, or for the model if that is nil.
+type ruleKey struct {
+	source string
+	kind   *Kind
 }
 
 // symbol is a declared name. With nothing set, its declaration had a mistake.
@@ -52,6 +64,13 @@ type symbol struct {
 	rule      *Rule
 	fields    []string
 	use       Use
+	reference *Reference
+	pending   func()
+	settling  bool
+}
+
+func (m *symbol) sound() bool {
+	return m.constant != nil || m.rule != nil || m.use != 0 || m.reference != nil
 }
 
 const (
@@ -66,7 +85,10 @@ var unrepeatable = []string{"now", "keys", "values", "toPairs"}
 
 // NewScope returns a scope that holds only functions.
 func NewScope() *Scope {
-	s := &Scope{config: conf.New(types.Map{}), symbols: map[string]*symbol{}, rules: map[string]*Rule{}, terms: map[ast.Node]*term{}}
+	s := &Scope{
+		config: conf.New(types.Map{}), symbols: map[string]*symbol{}, rules: map[ruleKey]*Rule{}, terms: map[ast.Node]*term{},
+		literals: map[any]*Rule{}, trees: map[string]ast.Node{},
+	}
 	s.config.Optimize, s.config.MaxNodes = false, maxNodes
 	for _, name := range append(slices.Clone(unrepeatable), "$env") {
 		s.config.Disabled[name] = true
@@ -78,13 +100,18 @@ func NewScope() *Scope {
 	return s
 }
 
-// CheckName returns an error if rules could not refer to something of that name.
+// CheckName returns an error if rules could not refer to something new of that name.
 func (s *Scope) CheckName(name string) error {
+	if s.symbols[name] != nil && s.CheckWord(name) == nil {
+		return fmt.Errorf("%q is already declared", name)
+	}
+	return s.CheckWord(name)
+}
+
+// CheckWord is CheckName for a member of a component, which may hide a name of the model.
+func (s *Scope) CheckWord(name string) error {
 	if slices.Contains([]string{nextRecord, "action", "worst", "weights", "alert"}, name) || s.config.Functions[name] != nil {
 		return fmt.Errorf("%q has a meaning of its own in rules", name)
-	}
-	if s.symbols[name] != nil {
-		return fmt.Errorf("%q is already declared", name)
 	}
 	if tree, err := parser.ParseWithConfig(name, s.config); err == nil && name[0] != '$' {
 		if identifier, ok := tree.Node.(*ast.IdentifierNode); ok && identifier.Value == name {
@@ -94,11 +121,16 @@ func (s *Scope) CheckName(name string) error {
 	return fmt.Errorf("rules cannot refer to %q: a name holds letters, digits and _, and is not a word of expr", name)
 }
 
-func (s *Scope) declare(name string, meaning *symbol, n nature.Nature) {
+func (s *Scope) register(name string, meaning *symbol) {
 	if s.symbols[name] == nil {
 		s.names = append(s.names, name)
 	}
-	s.symbols[name], s.config.Env.Fields[name] = meaning, n
+	s.symbols[name] = meaning
+}
+
+func (s *Scope) declare(name string, meaning *symbol, n nature.Nature) {
+	s.register(name, meaning)
+	s.config.Env.Fields[name] = n
 }
 
 // Constant declares a named value.
@@ -116,6 +148,10 @@ func (s *Scope) Attribute(a *Attribute) {
 
 // Define declares a named rule.
 func (s *Scope) Define(name string, rule *Rule) {
+	if rule.Reference != nil {
+		s.Refer(name, rule.Reference)
+		return
+	}
 	s.declare(name, &symbol{rule: rule, use: rule.Uses}, *rule.root.node.Nature())
 	s.terms[rule.root.node] = rule.root
 }
@@ -140,7 +176,7 @@ func (s *Scope) Find(name string) (int, bool) {
 // Declared reports whether a name has a meaning, and whether its declaration was sound.
 func (s *Scope) Declared(name string) (declared, sound bool) {
 	meaning := s.symbols[name]
-	return meaning != nil, meaning != nil && (meaning.constant != nil || meaning.rule != nil || meaning.use != 0)
+	return meaning != nil, meaning != nil && meaning.sound()
 }
 
 // AttributeNames lists the attributes in order.

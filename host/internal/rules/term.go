@@ -84,16 +84,24 @@ func (s *Scope) analyse(node ast.Node) *term {
 	if t.operator, t.operandType, operands = s.split(node); len(operands) == 0 {
 		t.reads, t.uses = s.variablesOf(node), s.usesOf(node)
 	}
-	for _, operand := range operands {
-		child := s.analyse(operand)
-		t.operands, t.uses, t.many = append(t.operands, child), t.uses|child.uses, t.many || child.many
+	children := make([]*term, len(operands))
+	for i, operand := range operands {
+		children[i] = s.analyse(operand)
+	}
+	t.adopt(children)
+	return t
+}
+
+func (t *term) adopt(operands []*term) {
+	t.operands = operands
+	for _, child := range operands {
+		t.uses, t.many = t.uses|child.uses, t.many || child.many
 		t.reads = append(t.reads, child.reads...)
 	}
 	slices.Sort(t.reads)
 	if t.reads = slices.Compact(t.reads); t.many || len(t.reads) > manyReads {
 		t.reads, t.many = nil, true
 	}
-	return t
 }
 
 // split returns the operator of a node, if it is one that works on Booleans or plain numbers.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -184,12 +185,14 @@ func skipAnchor(source string, n *yaml.Node) string {
 
 // Add records a finding.
 func (d *Document) Add(finding diag.Diagnostic) {
+	// A component is read once for each of its instances.
+	if d.Full() || slices.Contains(d.findings, finding) {
+		return
+	}
 	if len(d.findings) == maxFindings {
 		finding.Code, finding.Message, finding.Suggestion = "limit", "there are more mistakes, from here on", ""
 	}
-	if !d.Full() {
-		d.findings = append(d.findings, finding)
-	}
+	d.findings = append(d.findings, finding)
 }
 
 // Full reports whether further findings would be dropped, so that looking for them is of no use.

@@ -1,0 +1,103 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/sim"
+	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/model"
+)
+
+const (
+	optimalPolicy    = "optimal"
+	discountedPolicy = "discounted"
+	greedyPolicy     = "greedy"
+	uctPolicy        = "uct"
+	// leastMaxSteps is the default of MaxSteps where plans are short.
+	leastMaxSteps = 1000
+)
+
+// contenders plans for the policies that need it, and notes in result what planning has shown.
+func (s *system) contenders(ctx context.Context, names []string, result *Simulation) (contenders []contender, err error) {
+	known := model.BuiltinPolicies()
+	if s.file != nil {
+		known = append(known, s.file.Policies()...)
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, optionErrorf("unknown policy %q; %s", name, diag.Suggest(name, known))
+		}
+	}
+	required := len(names) > 0 || s.options.Solver == SolverVI
+	searches := len(names) > 0 || s.options.Solver == SolverUCT
+	if len(names) == 0 {
+		names = known
+	}
+	result.MaxSteps = leastMaxSteps
+	all := newClock(s.options.Budget)
+	for _, name := range names {
+		// A budget that is set is shared. Otherwise each policy has the default.
+		c, share := all, 0.4
+		if s.options.Budget == 0 {
+			c, share = newClock(0), 0.85
+		}
+		var next contender
+		switch name {
+		case greedyPolicy:
+			next.newPolicy = func() sim.Policy { return sim.Greedy(s.mdp) }
+		case optimalPolicy, discountedPolicy:
+			if required {
+				share = 1
+			}
+			if next, err = s.exactContender(ctx, name, result, c, share); tooLarge(err) && !required {
+				result.Warnings = append(result.Warnings, "the "+name+" policy is left out, since the model is too large to solve within the time and the memory")
+				searches, err = searches || name == optimalPolicy, nil
+				continue
+			}
+		case uctPolicy:
+			if !searches {
+				continue
+			}
+			next, err = s.searchingContender(ctx, result, c, share)
+		default:
+			next.newPolicy = func() sim.Policy { return s.machine.Policy(name) }
+		}
+		if err != nil {
+			return nil, err
+		}
+		next.name = name
+		contenders = append(contenders, next)
+	}
+	return contenders, nil
+}
+
+func (s *system) exactContender(ctx context.Context, name string, result *Simulation, c clock, share float64) (next contender, err error) {
+	if name == discountedPolicy {
+		next.gamma = cmp.Or(s.options.Gamma, new(DefaultGamma))
+	}
+	plan, err := s.tryExactly(ctx, s.reduce(next.gamma), next.gamma, c, share)
+	if err != nil {
+		return next, err
+	}
+	if result.GoalReachable = plan.GoalReachable; plan.ExpectedSteps != nil {
+		result.allowFor(*plan.ExpectedSteps)
+	}
+	next.newPolicy = func() sim.Policy { return plan.Policy.newCursor(ctx).action }
+	return next, nil
+}
+
+func (s *system) searchingContender(ctx context.Context, result *Simulation, c clock, share float64) (contender, error) {
+	d, policy, err := s.newSearcher(ctx, s.reduce(nil), nil, c, share)
+	if err != nil {
+		return contender{}, err
+	}
+	steps, _, err := policy.path(ctx)
+	result.allowFor(float64(len(steps)))
+	return contender{searcher: d, newPolicy: func() sim.Policy { return policy.newCursor(ctx).action }}, err
+}
+
+func (result *Simulation) allowFor(steps float64) {
+	result.MaxSteps = max(result.MaxSteps, int(min(50*steps, 1e9)))
+}

@@ -1,0 +1,225 @@
+package rules
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+)
+
+// Analyser finds what a rule can give over many states at once, and which attributes that depends on. It
+// may overstate both, and it assumes that the rule does not fail. It is for one goroutine.
+type Analyser struct {
+	// Now and Next hold the values that each attribute can have, in the current and in the next state.
+	Now, Next []Span
+	// Reads collects the attributes that matter to the results, as often as they do.
+	Reads []int
+	// Shape, unless it is nil, collects the rules without their attributes. Two rules of one shape are the
+	// same function of their Reads, given the same records.
+	Shape []byte
+
+	scope   *Scope
+	records Records
+	runner  Runner
+}
+
+// maxTried is the most cases that expr runs for a part that the analysis cannot see into.
+const maxTried = 64
+
+// Condition analyses a Boolean rule.
+func (a *Analyser) Condition(r *Rule) Span { return a.rule(r, wantBool, nil) }
+
+// Number analyses a numeric rule.
+func (a *Analyser) Number(r *Rule, records Records) Span { return a.rule(r, wantNumber, records) }
+
+// Assignment analyses a rule that gives a value of an attribute.
+func (a *Analyser) Assignment(r *Rule, target *Attribute) Span {
+	return a.rule(r, wanted(target.Type, target), nil)
+}
+
+func (a *Analyser) rule(r *Rule, want *Attribute, records Records) Span {
+	a.scope, a.records = r.scope, records
+	return a.term(r.root, want)
+}
+
+// Note adds numbers to the shape.
+func (a *Analyser) Note(numbers ...float64) {
+	for i := 0; a.Shape != nil && i < len(numbers); i++ {
+		a.Shape = binary.LittleEndian.AppendUint64(append(a.Shape, '='), math.Float64bits(numbers[i]))
+	}
+}
+
+func (a *Analyser) mark(b byte) {
+	if a.Shape != nil {
+		a.Shape = append(a.Shape, b)
+	}
+}
+
+func (a *Analyser) spanOf(v variable) Span {
+	if v.next() {
+		return a.Next[v.attribute()]
+	}
+	return a.Now[v.attribute()]
+}
+
+func (a *Analyser) read(v variable) {
+	if span := a.spanOf(v); span.IsPoint() {
+		a.Note(span.Low)
+	} else {
+		a.Reads = append(a.Reads, v.attribute())
+		a.mark("vw"[v&1])
+	}
+}
+
+func (a *Analyser) term(t *term, want *Attribute) (span Span) {
+	reads, shape := len(a.Reads), len(a.Shape)
+	switch logical := t.operator == opAnd || t.operator == opOr || t.operator == opNot; {
+	case t.operator == opVariable && want == wanted(a.scope.Attributes[t.reads[0].attribute()].Type, nil):
+		a.read(t.reads[0])
+		return a.spanOf(t.reads[0])
+	case logical && want == wantBool || t.splitsAs(want):
+		a.mark('(')
+		span = a.operation(t, want)
+		a.mark(byte(t.operator))
+	default:
+		span = a.opaque(t, want)
+	}
+	if span.IsPoint() {
+		a.Reads, a.Shape = a.Reads[:reads], a.Shape[:shape]
+		a.Note(span.Low)
+	}
+	return span
+}
+
+func (a *Analyser) operation(t *term, want *Attribute) Span {
+	if t.operator == opIf {
+		if condition := a.term(t.operands[0], wantBool); condition.IsPoint() {
+			return a.term(t.operands[2-int(condition.Low)], want)
+		}
+		return a.term(t.operands[1], want).union(a.term(t.operands[2], want))
+	}
+	want = wanted(t.operandType, want)
+	span := a.term(t.operands[0], want)
+	op := t.operator
+	switch op {
+	case opNot:
+		return span.not()
+	case opNegate:
+		return Span{-span.High, -span.Low}
+	case opAnd:
+		op = opMin
+	case opOr:
+		op = opMax
+	}
+	for _, operand := range t.operands[1:] {
+		if t.operator == opAnd && span.High == 0 || t.operator == opOr && span.Low == 1 {
+			break
+		}
+		span = combineSpans(op, span, a.term(operand, want))
+	}
+	return span
+}
+
+// opaque lets expr try every case of a term, if there are few.
+func (a *Analyser) opaque(t *term, want *Attribute) Span {
+	variables, cases := t.reads, 1.0
+	if t.many {
+		variables = a.scope.variablesOf(t.node)
+	}
+	for _, v := range variables {
+		span := a.spanOf(v)
+		if cases *= span.High - span.Low + 1; !span.IsPoint() && a.scope.Attributes[v.attribute()].Type == Real {
+			cases = math.Inf(1)
+		}
+	}
+	span := anyValueOf(want)
+	if cases <= maxTried {
+		span = a.try(t, want, variables, int(cases))
+	}
+	if !span.IsPoint() {
+		node := t.node
+		ast.Walk(&node, visitor(a.describe))
+	}
+	return span
+}
+
+func (a *Analyser) try(t *term, want *Attribute, variables []variable, cases int) (span Span) {
+	for i := range cases {
+		result, err := a.runner.run(a.scope, t, a.records, func(v variable) float64 {
+			rest := i
+			for _, earlier := range variables[:slices.Index(variables, v)] {
+				rest /= a.count(earlier)
+			}
+			return a.spanOf(v).Low + float64(rest%a.count(v))
+		})
+		value := 0.0
+		if err == nil {
+			value, err = want.convert(result)
+		}
+		if err != nil || math.IsNaN(ordinary(value)) {
+			return anyValueOf(want)
+		}
+		if i == 0 {
+			span = Point(value)
+		}
+		span = span.union(Point(value))
+	}
+	return span
+}
+
+func (a *Analyser) count(v variable) int { return int(a.spanOf(v).High-a.spanOf(v).Low) + 1 }
+
+// describe records one node of an opaque term, after its children.
+func (a *Analyser) describe(node *ast.Node) {
+	var detail any
+	switch n := (*node).(type) {
+	case *ast.IdentifierNode:
+		v, isVariable := a.scope.variable(n.Value)
+		if detail = n.Value; isVariable {
+			a.read(v)
+			detail = a.scope.Attributes[v.attribute()].Values
+		}
+	case *ast.ConstantNode:
+		detail = byAddress(n.Value)
+	case *ast.BinaryNode:
+		detail = n.Operator
+	case *ast.UnaryNode:
+		detail = n.Operator
+	case *ast.BuiltinNode:
+		detail = []any{n.Name, len(n.Arguments)}
+	case *ast.CallNode:
+		detail = len(n.Arguments)
+	case *ast.ArrayNode:
+		detail = len(n.Nodes)
+	case *ast.MapNode:
+		detail = len(n.Pairs)
+	case *ast.SequenceNode:
+		detail = len(n.Nodes)
+	case *ast.MemberNode:
+		detail = n.Optional
+	case *ast.SliceNode:
+		detail = []bool{n.From == nil, n.To == nil, n.Optional}
+	case *ast.VariableDeclaratorNode:
+		detail = n.Name
+	case *ast.PredicateNode, *ast.ConditionalNode, *ast.PairNode, *ast.ChainNode:
+	default:
+		detail = n.String()
+	}
+	if a.Shape != nil {
+		a.Shape = fmt.Appendf(a.Shape, "%T %v %#v;", *node, (*node).Type(), detail)
+	}
+}
+
+// byAddress keeps a large table out of a shape. Tables are params, which every rule shares by address.
+func byAddress(value any) any {
+	switch table := value.(type) {
+	case map[string]any:
+		return fmt.Sprintf("%p", table)
+	case []any:
+		return fmt.Sprintf("%p %d", table, len(table))
+	default:
+		return value
+	}
+}

@@ -1,0 +1,50 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/riposte-irs/riposte/host/internal/rules"
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+)
+
+func (l *loader) loadAlerts(own yamldoc.Node) {
+	l.alertRules = l.alertList(own)
+	watches := map[*component]*watch{}
+	for _, c := range l.components {
+		if match := c.fields.Get("match"); match.Present() {
+			watches[c] = &watch{match: l.rule(match, rules.String, rules.UseAlert), byAddress: map[string][]*watched{}}
+		}
+	}
+	l.forInstances(func(i *instance) {
+		target := &watched{i.Name, l.alertList(i.component.fields.Get("alerts"))}
+		switch w := watches[i.component]; {
+		case w == nil:
+			l.alertRules = append(l.alertRules, target.rules...)
+			if len(target.rules) > 0 && len(i.addresses) > 0 {
+				l.fail(i.component.key, "missing-key", "the instances of "+i.Kind.Name+" have addresses, but its alert rules would move them all", "add match: alert.target, or match: alert.attacker")
+			}
+		case slices.Contains(i.addresses, anyAddress):
+			w.spare, l.watched = append(w.spare, target), append(l.watched, target)
+		default:
+			l.watched = append(l.watched, target)
+			addresses := append([]string{canonicalAddress(i.Name)}, i.addresses...)
+			slices.Sort(addresses)
+			for _, address := range slices.Compact(addresses) {
+				w.byAddress[address] = append(w.byAddress[address], target)
+			}
+		}
+	})
+	for _, c := range l.components {
+		if w := watches[c]; w != nil {
+			l.watches = append(l.watches, *w)
+		}
+	}
+}
+
+func (l *loader) alertList(n yamldoc.Node) (list []alertRule) {
+	for _, item := range n.Items() {
+		fields := item.Fields("when", "set")
+		list = append(list, alertRule{l.condition(fields.Get("when"), onAlertRule), l.assignments(fields.Need("set", "{attacked: true}"), onAlertRule)})
+	}
+	return list
+}

@@ -1,0 +1,204 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/internal/rules"
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+)
+
+const (
+	maxInstances = 100_000
+	// maxDeclared bounds the attributes, actions and other members of all instances together.
+	maxDeclared = 2_000_000
+	// anyAddress marks an instance that stands for whichever address the alerts bring.
+	anyAddress = "any"
+)
+
+// instance is an entry of the inventory, or one of those that an entry counts.
+type instance struct {
+	rules.Instance
+	component *component
+	entries   []*overrides // its group's, and then its own
+	addresses []string
+}
+
+// overrides is what an entry of the inventory changes, by section.
+type overrides struct {
+	yamldoc.Fields
+	sections map[string][]yamldoc.Entry
+}
+
+// written returns the value of a member: that of the last entry to give one, or else the component's.
+func (i *instance) written(section string, member yamldoc.Entry) yamldoc.Node {
+	value := member.Value
+	for _, o := range i.entries {
+		for _, entry := range o.sections[section] {
+			if entry.Name == member.Name {
+				value = entry.Value
+			}
+		}
+	}
+	return value
+}
+
+func (l *loader) readInventory(n yamldoc.Node) {
+	byName := map[string]*instance{}
+	for _, entry := range n.Entries() {
+		fields := entry.Value.Fields("type", "count", "address", "params", "links", "state")
+		if known := byName[entry.Name]; known != nil && !fields.Get("type").Present() && !fields.Get("count").Present() {
+			l.override([]*instance{known}, known.component, fields)
+			continue
+		}
+		for _, i := range l.instantiate(entry, fields) {
+			byName[i.Name] = i
+		}
+	}
+	for _, c := range l.components {
+		if len(c.instances) == 0 && !slices.Contains(l.inventoried, c) {
+			l.doubt(c.key, "unused-component", "the inventory has no "+c.Name, fmt.Sprintf("add one, as in inventory: {%s: {count: 1}}", c.Name))
+		}
+		if own := byName[c.Name]; (own == nil || own.component != c) && l.declarable(yamldoc.Entry{Name: c.Name, Key: c.key}) {
+			l.scope.Refer(c.Name, &rules.Reference{Instances: c.instances})
+		}
+	}
+}
+
+func (l *loader) instantiate(entry yamldoc.Entry, fields yamldoc.Fields) (group []*instance) {
+	kinds := names(l.components, func(c *component) string { return c.Name })
+	kind, given := fields.Get("type").Name()
+	at := slices.Index(kinds, cmp.Or(kind, entry.Name))
+	switch {
+	case at < 0 && given:
+		fields.Get("type").Fail("unknown-name", fmt.Sprintf("unknown component %q", kind), diag.Suggest(kind, kinds))
+	case at < 0:
+		entry.Key.Fail("missing-key", entry.Name+" has no type, and is not an instance that an entry above it counts", "add a type; "+diag.Suggest(entry.Name, kinds))
+	}
+	if !l.declarable(entry) {
+		return nil
+	}
+	if at < 0 {
+		l.scope.Broken(entry.Name)
+		return nil
+	}
+	c, counted := l.components[at], fields.Get("count").Present()
+	l.inventoried = append(l.inventoried, c)
+	var members []*rules.Instance
+	for index := range l.count(entry, fields.Get("count"), c) {
+		i := &instance{Instance: rules.Instance{Name: entry.Name, Index: len(c.instances), Kind: &c.Kind}, component: c}
+		if counted {
+			i.Name, i.Index = i.Name+strconv.Itoa(index), index
+		}
+		if taken, _ := l.scope.Declared(i.Name); taken {
+			entry.Key.Fail("name", fmt.Sprintf("%q is already declared", i.Name), "choose another name; an entry that changes one instance of a count comes after it, without a type")
+			break
+		}
+		l.scope.Refer(i.Name, rules.One(&i.Instance))
+		group, members, c.instances = append(group, i), append(members, &i.Instance), append(c.instances, &i.Instance)
+	}
+	if counted && entry.Name != c.Name {
+		l.scope.Refer(entry.Name, &rules.Reference{Instances: members})
+	}
+	l.instances = append(l.instances, group...)
+	l.override(group, c, fields)
+	return group
+}
+
+func (l *loader) count(entry yamldoc.Entry, n yamldoc.Node, c *component) int {
+	count := 1.0
+	if n.Present() {
+		var ok bool
+		if count, ok = l.constant(l.rule(n, rules.Int, constantRule), &rules.Attribute{Name: "the count", Type: rules.Int, Max: maxInstances}); !ok {
+			return 0
+		}
+	}
+	if l.declared += int(count) * (len(c.Members) + len(c.actions)); len(l.instances)+int(count) > maxInstances || l.declared > maxDeclared {
+		entry.Key.Fail("limit", fmt.Sprintf("an inventory can have at most %d instances, with %d attributes, actions and other members", maxInstances, maxDeclared), "")
+		return 0
+	}
+	return int(count)
+}
+
+func (l *loader) override(group []*instance, c *component, fields yamldoc.Fields) {
+	o := &overrides{fields, map[string][]yamldoc.Entry{}}
+	for section, declared := range map[string][]yamldoc.Entry{"params": c.params, "links": c.links} {
+		known := names(declared, func(e yamldoc.Entry) string { return e.Name })
+		o.sections[section] = fields.Get(section).Entries()
+		for _, entry := range o.sections[section] {
+			if !slices.Contains(known, entry.Name) {
+				entry.Key.Fail("unknown-name", fmt.Sprintf("%s has no %q under %s", c.Name, entry.Name, section), diag.Suggest(entry.Name, known))
+			}
+		}
+	}
+	for _, i := range group {
+		i.entries = append(i.entries, o)
+	}
+	if address := fields.Get("address"); address.Present() {
+		assignAddresses(group, address, fields.Get("count").Present())
+	}
+}
+
+// assignAddresses gives an instance all the addresses, or those that an entry counts one each.
+func assignAddresses(group []*instance, n yamldoc.Node, counted bool) {
+	items := []yamldoc.Node{n}
+	if n.IsList() {
+		items = n.Items()
+	}
+	addresses := names(items, func(item yamldoc.Node) string {
+		name, _ := item.Name()
+		if _, err := netip.ParseAddr(name); err != nil && name != "" && (strings.Contains(name, "/") || strings.Trim(name, "0123456789.") == "") {
+			item.Fail("type", fmt.Sprintf("%q is not the address of one host", name), "write an IP address like 10.0.0.5, or a host's name")
+			group = nil
+		}
+		return canonicalAddress(name)
+	})
+	if !counted || slices.Equal(addresses, []string{anyAddress}) {
+		for _, i := range group {
+			i.addresses = addresses
+		}
+		return
+	}
+	if !n.IsList() {
+		for next, _ := netip.ParseAddr(addresses[0]); len(addresses) < len(group) && next.Next().IsValid(); {
+			next = next.Next()
+			addresses = append(addresses, next.String())
+		}
+	}
+	if len(addresses) != len(group) && len(group) > 0 {
+		n.Fail("range", fmt.Sprintf("%d instances need as many addresses, not %d", len(group), len(addresses)),
+			"list one for each, give the first IP address to count up from, or write any")
+		return
+	}
+	for at, i := range group {
+		i.addresses = addresses[at : at+1]
+	}
+}
+
+func canonicalAddress(written string) string {
+	if address, err := netip.ParseAddr(written); err == nil {
+		return address.Unmap().String()
+	}
+	return strings.ToLower(written)
+}
+
+// loadInstanceState declares the attributes of every instance, and then applies the inventory's values.
+func (l *loader) loadInstanceState() {
+	l.forInstances(func(i *instance) {
+		for _, entry := range i.component.state {
+			l.declareAttribute(i.Member(entry.Name), entry.Value)
+		}
+	})
+	l.forInstances(func(i *instance) {
+		for _, o := range i.entries {
+			for _, a := range l.assignments(o.Get("state"), constantRule) {
+				l.initial[a.attribute], _ = l.constant(a.value, l.scope.Attributes[a.attribute])
+			}
+		}
+	})
+}

@@ -1,0 +1,101 @@
+package model
+
+import (
+	"context"
+	"slices"
+
+	"github.com/riposte-irs/riposte/host/internal/rules"
+)
+
+// Recoverable reports whether the rules prove that the model has no dead end, so that the best plan is sure
+// to reach the goal. The proof is an order of the groups in which each, from any state and with luck, can
+// be made secure without disturbing those before it.
+func (x *Relaxed) Recoverable(ctx context.Context) bool {
+	r := x.reduction
+	if slices.ContainsFunc(r.goal, func(c conjunct) bool {
+		return len(c.reads) == 0 || slices.ContainsFunc(c.reads, func(i int) bool { return x.groupOf[i] == nil })
+	}) {
+		return false
+	}
+	defer copy(x.analyser.Now, r.spans)
+	secured := map[*group]bool{}
+	for before := -1; len(secured) > before; {
+		before = len(secured)
+		for _, g := range x.groups {
+			if !secured[g] && ctx.Err() == nil && x.secure(g, secured) {
+				secured[g] = true
+			}
+		}
+	}
+	return len(secured) == len(x.groups)
+}
+
+// secure tries a group next, and if that works narrows its attributes to the values that they end with.
+func (x *Relaxed) secure(g *group, secured map[*group]bool) bool {
+	due := slices.DeleteFunc(slices.Clone(g.goal), func(c conjunct) bool {
+		return slices.ContainsFunc(c.reads, func(i int) bool { return x.groupOf[i] != g && !secured[x.groupOf[i]] })
+	})
+	var ends []uint64
+	sources, known := map[uint64][]uint64{}, make([]map[uint64][]uint64, len(g.actions))
+	masks := make([]uint64, len(g.actions))
+	for i, action := range g.actions {
+		known[i], masks[i] = map[uint64][]uint64{}, g.mask(x.reduction.involved(action))
+	}
+	for _, key := range g.keys {
+		x.suppose(g, key, func() {
+			if !slices.ContainsFunc(due, func(c conjunct) bool { return x.analyser.Condition(c.Rule).Low == 0 }) {
+				ends = append(ends, key)
+			}
+			for i, action := range g.actions {
+				flips, tried := known[i][key&masks[i]]
+				if !tried {
+					flips = x.luckyFlips(g, key, action, secured)
+					known[i][key&masks[i]] = flips
+				}
+				for _, flip := range flips {
+					sources[key^flip] = append(sources[key^flip], key)
+				}
+			}
+		})
+	}
+	reaching, seen := slices.Clone(ends), map[uint64]bool{}
+	for _, key := range ends {
+		seen[key] = true
+	}
+	for at := 0; at < len(reaching); at++ {
+		for _, key := range sources[reaching[at]] {
+			if !seen[key] {
+				reaching, seen[key] = append(reaching, key), true
+			}
+		}
+	}
+	if len(reaching) < len(g.keys) {
+		return false
+	}
+	for i, attribute := range g.attributes {
+		values := make([]float64, len(ends))
+		for j := range ends {
+			values[j] = g.layout.Fields[i].Get(ends[j:])
+		}
+		x.analyser.Now[attribute] = rules.Span{Low: slices.Min(values), High: slices.Max(values)}
+	}
+	return true
+}
+
+// luckyFlips lists what an action has a chance to do to a key, whatever is in the groups that are not secured.
+func (x *Relaxed) luckyFlips(g *group, key uint64, action int, secured map[*group]bool) (lucky []uint64) {
+	analyser, m := x.analyser, x.reduction.machine.model
+	if analyser.Condition(m.actions[action].when.Rule).Low == 0 {
+		return nil
+	}
+	disturbs := func(set assignment) bool {
+		now := analyser.Now[set.attribute]
+		return secured[x.groupOf[set.attribute]] && (!now.IsPoint() || analyser.Assignment(set.value.Rule, m.scope.Attributes[set.attribute]) != now)
+	}
+	for _, o := range m.actions[action].outcomes {
+		if flips := x.flips(g, key, o); len(flips) == 1 && analyser.Number(o.p.Rule, nil).Low > 0 && !slices.ContainsFunc(o.set, disturbs) {
+			lucky = append(lucky, flips[0])
+		}
+	}
+	return lucky
+}

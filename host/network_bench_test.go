@@ -1,0 +1,73 @@
+package host_test
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/riposte-irs/riposte/evaluators/uct"
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/internal/families"
+	"github.com/riposte-irs/riposte/host/model"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+func BenchmarkFarm(b *testing.B) {
+	for _, size := range []int{1000, 10_000} {
+		for name, source := range map[string]string{"components": string(read(b, "../examples/farm.yaml")), "flat": families.Farm(size)} {
+			b.Run(fmt.Sprint(name, "-", size), func(b *testing.B) {
+				source := strings.Replace(source, "size: 1000", fmt.Sprint("size: ", size), 1)
+				for b.Loop() {
+					plan(b, load(b, source), host.Options{})
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkUCT decides in each state of a random walk with the paper's settings, on one core, with neither
+// reduction nor a guide.
+func BenchmarkUCT(b *testing.B) {
+	for _, size := range []int{50, 1000} {
+		b.Run(fmt.Sprint("toggle-", size), func(b *testing.B) {
+			file, _ := model.Load("toggle", []byte(families.Toggle(size)), nil)
+			start, _ := file.Start("")
+			machine, _ := file.Machine(start, nil)
+			search, err := uct.New(machine, uct.Options{Lookahead: 10, Workers: 1, MaxMemory: 32 << 20})
+			state, random, outcomes := machine.Start(), rand.New(rand.NewPCG(1, 1)), new(mdp.Outcomes)
+			for b.Loop() {
+				if err == nil {
+					_, err = search.Decide(b.Context(), state, uct.Effort{Rollouts: 30})
+				}
+				if err = cmp.Or(err, outcomes.Load(machine, state, random.IntN(size))); err != nil {
+					b.Fatal(err)
+				}
+				copy(state, outcomes.Next(0))
+			}
+			compareBURLAP(b, float64(search.Steps()), "ToggleUCT.java", strconv.Itoa(size))
+		})
+	}
+}
+
+// compareBURLAP reports the steps a second, and their ratio to BURLAP's if BURLAP_CLASSPATH holds its classes.
+func compareBURLAP(b *testing.B, steps float64, program string, arguments ...string) {
+	b.Helper()
+	rate := steps / b.Elapsed().Seconds()
+	b.ReportMetric(rate, "steps/s")
+	classes := os.Getenv("BURLAP_CLASSPATH")
+	if classes == "" {
+		return
+	}
+	output, err := exec.CommandContext(b.Context(), "java", append([]string{"-cp", classes, "testdata/burlap/" + program}, arguments...)...).Output()
+	peer, _ := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+	if err != nil || peer == 0 {
+		b.Fatal(string(output), err)
+	}
+	b.ReportMetric(peer, "burlap-steps/s")
+	b.ReportMetric(rate/peer, "x-burlap")
+}

@@ -1,0 +1,131 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/riposte-irs/riposte/evaluators/sim"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// estimate simulates ever more runs, and keeps the last simulation that ends in time.
+func (s *system) estimate(ctx context.Context, d *searcher, plan *Plan, c clock) error {
+	simulated := d.model
+	if d.guide != nil {
+		simulated = d.guide.Steadied(d.model)
+	}
+	options := sim.Options{MaxSteps: max(1000, 50*len(plan.Steps)), Seed: s.options.Seed, Workers: 1, Gamma: d.gamma}
+	simulate := func(limited context.Context, runs int) error {
+		options.Runs = runs
+		result, err := sim.Run(limited, simulated, func() sim.Policy {
+			return func(state mdp.State) (int, error) { return d.action(ctx, state) }
+		}, options)
+		if err == nil {
+			plan.adoptRuns(result, runs)
+		}
+		return err
+	}
+	if err := simulate(ctx, 2); err != nil {
+		return err
+	}
+	// Decisions that take effort have had most of their share, and need time of their own to be simulated.
+	share := 0.5
+	if time.Now().Before(d.until) {
+		share = 0.8
+	}
+	err := c.within(ctx, share, func(limited context.Context) (err error) {
+		for _, runs := range []int{10, 30, 100, 300, 1000, 3000, DefaultRuns} {
+			if err != nil || d.search.Crowded(0.75) {
+				break
+			}
+			s.options.report("simulating", runs, DefaultRuns)
+			err = simulate(limited, runs)
+		}
+		return err
+	})
+	if errors.Is(err, ErrBudget) {
+		return nil
+	}
+	return err
+}
+
+func (plan *Plan) adoptRuns(result *sim.Result, runs int) {
+	plan.Search.Runs, plan.Search.Estimate, plan.Search.Interval = runs, result.Reward.Mean, result.Reward.Interval
+	plan.Value, plan.GoalProbability = result.Reward.Mean, float64(result.Reached)/float64(runs)
+	if plan.Expected, plan.ExpectedSteps = nil, nil; result.CutOff == 0 {
+		plan.Expected, plan.ExpectedSteps = map[string]float64{}, &result.Steps.Mean
+		for name, summary := range result.Metrics {
+			plan.Expected[name] = summary.Mean
+		}
+	}
+}
+
+// evaluate solves the model in which only the plan's own actions can run.
+func (s *system) evaluate(ctx context.Context, d *searcher, plan *Plan) error {
+	const mostMemory = 256 << 20
+	alone := *s
+	alone.options.Workers, alone.options.Progress = 1, nil
+	solved, err := alone.solvePiece(ctx, &following{Model: mdp.Fork(d.model), decide: func(state mdp.State) (int, error) {
+		if d.search.Crowded(0.95) {
+			return -1, &MemoryError{}
+		}
+		return d.action(ctx, state)
+	}}, d.gamma, min(mostMemory, s.options.maxMemory()/4))
+	if err != nil {
+		return err
+	}
+	plan.adopt(solved.best)
+	// A plan that is less likely to succeed can be cheaper than the best.
+	if plan.Search.Evaluated, plan.Bounds.High = true, math.Inf(1); !discounts(d.gamma) && plan.GoalProbability < 1 {
+		plan.Bounds.Low = math.Inf(-1)
+	}
+	return nil
+}
+
+// bound says what is proven of the optimum. A plan that ends early in a dead end spends less, so the
+// guide's bound holds only if the best plan is known to be sure.
+func (d *searcher) bound(plan *Plan, sure bool) {
+	if d.guide != nil {
+		best := plan.Policy.reduction.Whole.BestReward()
+		switch plan.BestGoalProbability = d.guide.Chance; {
+		case discounts(d.gamma) && best > 0:
+			plan.Bounds.High = best / (1 - *d.gamma)
+		case discounts(d.gamma) && len(plan.Steps) > 0:
+			plan.Bounds.High = best
+		case best <= 0:
+			plan.Bounds.High = 0
+		}
+		if !discounts(d.gamma) && !d.relaxed.Unbounded && d.guide.Chance == 1 && !math.IsInf(d.guide.Bound, 0) {
+			plan.Search.Bound = &d.guide.Bound
+			if sure || plan.Search.Evaluated && plan.GoalProbability == 1 {
+				plan.Bounds.High = max(d.guide.Bound, plan.Bounds.Low)
+			}
+		}
+	}
+	if plan.GoalReachable = plan.BestGoalProbability > 0; !plan.GoalReachable && !discounts(d.gamma) {
+		plan.Bounds = Bounds{}
+	}
+	plan.Exact = plan.Bounds.tight(plan.Value)
+}
+
+// following is a model in which only the action of a policy can run. It is for one goroutine.
+type following struct {
+	mdp.Model
+	decide func(mdp.State) (int, error)
+	state  mdp.State
+	action int
+}
+
+func (f *following) Apply(state mdp.State, action int, out *mdp.Outcomes) (err error) {
+	if !slices.Equal(state, f.state) {
+		f.state = append(f.state[:0], state...)
+		f.action, err = f.decide(state)
+	}
+	if err != nil || action != f.action {
+		return err
+	}
+	return f.Model.Apply(state, action, out)
+}

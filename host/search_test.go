@@ -1,0 +1,84 @@
+package host_test
+
+import (
+	"math"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/internal/families"
+)
+
+func TestSearchNeverClaimsTooMuch(t *testing.T) {
+	var tried, bounded, optimal int
+	forRandomModels(t, *randomModels/3, func(seed uint64, model *host.Model, options host.Options, best *host.Plan) {
+		options.Solver, options.Rollouts, options.NoReduce = host.SolverUCT, 100, seed%3 == 0
+		got, err := model.Plan(t.Context(), options)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		slack := 1e-7 * (1 + math.Abs(best.Value))
+		if got.Bounds.Low > best.Value+slack || got.Bounds.High < best.Value-slack || got.Exact && !agree(got.Value, best.Value) ||
+			got.BestGoalProbability < best.BestGoalProbability-1e-7 || best.GoalReachable && !got.GoalReachable {
+			t.Errorf("searched: %+v\nbest: %+v", got, best)
+		}
+		if bound := got.Search.Bound; bound != nil && best.GoalProbability == 1 {
+			if bounded++; *bound < best.Value-slack {
+				t.Errorf("the bound is %v, and the optimum %v", *bound, best.Value)
+			}
+		}
+		if tried++; agree(got.Value, best.Value) && (options.Gamma != nil || agree(got.GoalProbability, best.GoalProbability)) {
+			optimal++
+		}
+	})
+	if t.Logf("of %d searches, %d have a bound and %d are optimal", tried, bounded, optimal); bounded < tried/4 || optimal < tried*3/4 {
+		t.Error("too few")
+	}
+}
+
+func TestSearchComesCloseToTheOptimum(t *testing.T) {
+	for _, c := range []struct {
+		model        *host.Model
+		options      host.Options
+		best, within float64
+	}{
+		{load(t, families.Worm(8)), host.Options{}, -91, 0.03},
+		{load(t, families.Worm(7)), host.Options{}, -85.583333, 0.03},
+		{singleHost(t), host.Options{Scenario: "combined"}, -3014.0 / 3600, 0.03},
+		{load(t, families.Toggle(50)), host.Options{NoReduce: true}, -10, 0.01},
+	} {
+		for seed := range uint64(5) {
+			c.options.Solver, c.options.Rollouts, c.options.Seed = host.SolverUCT, 300, seed
+			got := plan(t, c.model, c.options)
+			if got.GoalProbability != 1 || got.Value/c.best > 1+c.within || got.Search.Estimate/c.best > 1+c.within || got.End != host.EndGoal {
+				t.Errorf("%s, seed %d: %v, simulated %+v, against %v", c.model.Info().Name, seed, got.Value, got.Search, c.best)
+			}
+		}
+	}
+}
+
+func TestAutoSearchesWhatDoesNotFit(t *testing.T) {
+	model := load(t, families.Worm(40))
+	got := plan(t, model, host.Options{MaxMemory: 64 << 20, Rollouts: 4, Budget: 1 << 40})
+	if got.Solver != host.SolverUCT || got.End != host.EndGoal || got.Value/got.Bounds.High > 1.15 || got.Value > got.Bounds.High {
+		t.Errorf("%s gives %v in %v, and ends in %s", got.Solver, got.Value, got.Bounds, got.End)
+	}
+	if action, err := got.Policy.Action(t.Context(), map[string]any{"infected7": true}); action == "" || err != nil {
+		t.Errorf("in another state: %q, %v", action, err)
+	}
+}
+
+func TestSearchDoesNotDependOnCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	model := load(t, families.Worm(9))
+	var plans [2]*host.Plan
+	for i, workers := range []int{1, 4} {
+		plans[i] = plan(t, model, host.Options{Solver: host.SolverUCT, Rollouts: 150, Seed: 7, Workers: workers, Budget: 1 << 40})
+		plans[i].Policy = nil
+	}
+	if !reflect.DeepEqual(plans[0], plans[1]) {
+		t.Errorf("on one core: %+v\non four: %+v", plans[0].Search, plans[1].Search)
+	}
+}
