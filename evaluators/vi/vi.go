@@ -151,6 +151,10 @@ func (s *Solution) BestChance(ctx context.Context, state uint32) (p float64, rea
 // Value is the optimal expected reward from a state.
 func (s *Solution) Value(state uint32) float64 { return s.reward.v[state] }
 
+// Policy returns an optimal action for each state, or -1 where the plan ends. Unlike [Solution.Action], it
+// breaks ties as it happens to.
+func (s *Solution) Policy() []int32 { return slices.Clone(s.reward.policy) }
+
 // Action returns the best action in a state, or -1 if the plan ends there.
 func (s *Solution) Action(ctx context.Context, state uint32) (int, error) {
 	if s.reward.graph.Terminal(state) {

@@ -1,0 +1,150 @@
+// Package game solves a stochastic game between a defender and an attacker who choose at the same time.
+// Every best response, and so every claim about what a side could gain, comes from the exact planner.
+package game
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/riposte-irs/riposte/evaluators/statespace"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// Model describes a game. Its rounds are the actions of a model: number d*Moves + a is the defender's action
+// d against the attacker's move a. What one side can do must not depend on what the other does.
+type Model struct {
+	// Rounds has the defender's reward, and Attacker is the same model with the attacker's.
+	Rounds, Attacker mdp.Model
+	// Moves counts the attacker's moves. The first must do nothing, and always be open.
+	Moves int
+	// Discount is the attacker's, in [0, 1).
+	Discount float64
+}
+
+// Game is an explored model. It is for one goroutine.
+type Game struct {
+	Space *statespace.Space
+
+	model   Model
+	gamma   *float64 // the defender's
+	workers int
+}
+
+// Explore finds every state that the two sides can reach. Gamma, unless nil, discounts the defender's reward.
+func Explore(ctx context.Context, model Model, gamma *float64, options statespace.Options) (*Game, error) {
+	space, err := statespace.Explore(ctx, model.Rounds, options)
+	if err != nil {
+		return nil, err
+	}
+	// One side's view of the game is held beside it, and is at most as large.
+	if space.Spare -= space.Graph.Bytes(); space.Spare < 0 {
+		return nil, &statespace.LimitError{States: space.States.Len()}
+	}
+	g := &Game{Space: space, model: model, gamma: gamma, workers: options.Workers}
+	var t table
+	for state := range g.states() {
+		if g.load(&t, state); len(t.cells) != len(t.rows)*len(t.columns) || len(t.cells) > 0 && t.columns[0] != 0 {
+			return nil, fmt.Errorf("in some state, what one side can do depends on what the other does, or the attacker cannot wait")
+		}
+	}
+	return g, nil
+}
+
+func (g *Game) states() uint32 { return uint32(g.Space.Graph.Len()) }
+
+// table is the choices of one state: a row for each action of the defender, and a column for each move.
+type table struct {
+	rows, columns []int32
+	cells         []cell // row by row
+}
+
+type cell struct {
+	*statespace.Kind
+	kind uint32
+	next []uint32
+}
+
+func (t *table) at(row, column int) *cell { return &t.cells[row*len(t.columns)+column] }
+
+func (g *Game) load(t *table, state uint32) {
+	t.rows, t.columns, t.cells = t.rows[:0], t.columns[:0], t.cells[:0]
+	kinds, next := g.Space.Graph.Row(state)
+	rowEnd := 0 // the first action beyond the row at hand
+	for _, id := range kinds {
+		k := &g.Space.Kinds[id]
+		if k.Action >= rowEnd {
+			d := k.Action / g.model.Moves
+			t.rows, rowEnd = append(t.rows, int32(d)), (d+1)*g.model.Moves
+		}
+		if len(t.rows) == 1 {
+			t.columns = append(t.columns, int32(k.Action-rowEnd+g.model.Moves))
+		}
+		t.cells, next = append(t.cells, cell{k, id, next[:len(k.P)]}), next[len(k.P):]
+	}
+}
+
+// Share is the probability with which a strategy takes an action.
+type Share struct {
+	Action int
+	P      float64
+}
+
+// Strategy says what one side does in each state.
+type Strategy struct {
+	pure  []int32
+	mixed map[uint32][]Share
+}
+
+// cheapStrategy has the defender do what costs least in every state.
+func (g *Game) cheapStrategy() *Strategy {
+	s := g.newStrategy()
+	var t table
+	for state := range g.states() {
+		g.load(&t, state)
+		s.pure[state] = t.cheapest(func(int) bool { return true })
+	}
+	return s
+}
+
+func (g *Game) newStrategy() *Strategy {
+	return &Strategy{make([]int32, g.states()), map[uint32][]Share{}}
+}
+
+// Shares appends what the strategy does in a state in which play goes on.
+func (s *Strategy) Shares(state uint32, into []Share) []Share {
+	if s.pure[state] < 0 {
+		return append(into, s.mixed[state]...)
+	}
+	return append(into, Share{int(s.pure[state]), 1})
+}
+
+func (s *Strategy) set(state uint32, actions []int32, shares []float64) {
+	var mix []Share
+	for i, p := range shares {
+		if p > 0 {
+			mix = append(mix, Share{int(actions[i]), p})
+		}
+	}
+	if delete(s.mixed, state); len(mix) == 1 {
+		s.pure[state] = int32(mix[0].Action)
+	} else {
+		s.pure[state], s.mixed[state] = -1, mix
+	}
+}
+
+// Result is a pair of strategies, and what comes of them from the start.
+type Result struct {
+	Defender, Attacker *Strategy
+	// Stops holds the states of play in which it ends: in the goal, or where the defender gives up.
+	Stops map[uint32]bool
+	// Value is the defender's reward, counted as the planner does. Totals and Steps are set if play Ends.
+	Value, GoalProbability float64
+	Ends                   bool
+	Steps                  float64
+	Totals                 map[string]float64
+	// AttackerValue is the attacker's own reward, or minus Value in the worst case.
+	AttackerValue float64
+	// DefenderGain and AttackerGain are how much each could still gain by deviating alone. ChanceGain is how
+	// much more likely the defender could make the goal, which comes before its reward.
+	DefenderGain, AttackerGain, ChanceGain float64
+}

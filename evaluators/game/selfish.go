@@ -1,0 +1,175 @@
+package game
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/vi"
+	"github.com/riposte-irs/riposte/sdk/mdp"
+)
+
+// ErrCycle reports that best responses go round without settling.
+var ErrCycle = errors.New("the best responses of the two sides go round in a cycle")
+
+// mostResponses ends a cycle that is too long to be seen coming round.
+const mostResponses = 200
+
+// Selfish has each side seek its own reward. From an attacker that takes its best immediate reward, they
+// answer each other in turn until neither can gain in any state. If that never settles, it returns a pair
+// from which neither can gain at the start, if it met one, and otherwise ErrCycle.
+func (g *Game) Selfish(ctx context.Context) (*Result, error) {
+	attacker, err := g.greedyAttacker(ctx)
+	var atStart *Result
+	seed, seen := maphash.MakeSeed(), map[uint64]bool{}
+	for err == nil {
+		var h maphash.Hash
+		h.SetSeed(seed)
+		for _, move := range attacker.pure {
+			maphash.WriteComparable(&h, move)
+		}
+		if seen[h.Sum64()] || len(seen) == mostResponses {
+			if atStart == nil {
+				return nil, ErrCycle
+			}
+			return atStart, nil
+		}
+		seen[h.Sum64()] = true
+		var result *Result
+		if result, err = g.defend(ctx, attacker); err != nil {
+			break
+		}
+		if attacker, err = g.attack(ctx, result); err != nil || slices.Equal(attacker.pure, result.Attacker.pure) {
+			return result, err
+		}
+		if atStart == nil && result.AttackerGain == 0 {
+			atStart = result
+		}
+	}
+	return nil, err
+}
+
+// Reactive has the defender plan as if the attacker were done, and plan again after each attack. The attacker
+// knows that.
+func (g *Game) Reactive(ctx context.Context) (*Result, error) {
+	unaware, err := g.defend(ctx, g.newStrategy())
+	if err != nil {
+		return nil, err
+	}
+	attacker, err := g.attack(ctx, unaware)
+	if err != nil {
+		return nil, err
+	}
+	result, err := g.play(ctx, unaware.Defender, attacker)
+	if err != nil {
+		return nil, err
+	}
+	best, err := g.defend(ctx, attacker)
+	if err != nil {
+		return nil, err
+	}
+	result.AttackerValue, result.DefenderGain = unaware.AttackerValue+unaware.AttackerGain, gain(best.Value, result.Value)
+	if g.gamma == nil {
+		result.ChanceGain = gain(best.GoalProbability, result.GoalProbability)
+	}
+	return result, nil
+}
+
+// attackerReward returns the function that asks the model about a cell.
+func (g *Game) attackerReward() func(state uint32, c *cell) (float64, error) {
+	model, outcomes := mdp.Fork(g.model.Attacker), new(mdp.Outcomes)
+	return func(state uint32, c *cell) (reward float64, err error) {
+		err = outcomes.Load(model, g.Space.States.State(state), c.Action)
+		for _, o := range outcomes.List {
+			reward += float64(o.P * o.Reward)
+		}
+		return reward, err
+	}
+}
+
+// greedyAttacker judges each move beside the first thing that the defender can do.
+func (g *Game) greedyAttacker(ctx context.Context) (*Strategy, error) {
+	strategy, rewardOf := g.newStrategy(), g.attackerReward()
+	var t table
+	for state := range g.states() {
+		g.load(&t, state)
+		most := math.Inf(-1)
+		for column := 0; len(t.columns) > 1 && column < len(t.columns); column++ {
+			reward, err := rewardOf(state, t.at(0, column))
+			if err != nil {
+				return nil, err
+			}
+			if column == 0 || gain(reward, most) > 0 {
+				strategy.pure[state], most = t.columns[column], reward
+			}
+		}
+	}
+	return strategy, ctx.Err()
+}
+
+// defend returns the defender's best response. Where that gives up, play still goes on for the attacker, so
+// there the defender does what costs least.
+func (g *Game) defend(ctx context.Context, attacker *Strategy) (*Result, error) {
+	solution, err := g.solve(ctx, view{attacker: attacker}, g.gamma)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := solution.Plan(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	defender := &Strategy{pure: solution.Policy()}
+	for i, state := range plan.States {
+		defender.pure[state] = plan.Actions[i]
+	}
+	var t table
+	for state, action := range defender.pure {
+		if action < 0 {
+			g.load(&t, uint32(state))
+			defender.pure[state] = t.cheapest(func(int) bool { return true })
+		}
+	}
+	return resultOf(plan, defender, attacker), nil
+}
+
+// cheapest returns, of the rows that are allowed, the action with the best reward while the attacker waits.
+func (t *table) cheapest(allowed func(row int) bool) (action int32) {
+	most := math.Inf(-1)
+	for row := range t.rows {
+		if reward := t.at(row, 0).Reward; reward > most && allowed(row) {
+			action, most = t.rows[row], reward
+		}
+	}
+	return action
+}
+
+// attack returns the attacker's best response, which differs from its strategy in the result only where that
+// gains. It fills in the attacker's side of the result.
+func (g *Game) attack(ctx context.Context, result *Result) (*Strategy, error) {
+	v := view{defender: result.Defender, reward: g.attackerReward()}
+	solution, err := g.solve(ctx, v, &g.model.Discount)
+	if err != nil {
+		return nil, err
+	}
+	better := &Strategy{pure: slices.Clone(result.Attacker.pure)}
+	for state := range g.states() {
+		options := solution.Options(state)
+		best := slices.IndexFunc(options, func(o vi.Option) bool { return o.Action == int(better.pure[state]) })
+		for i := range options {
+			if gain(options[i].Value, options[best].Value) > 0 {
+				best, better.pure[state] = i, int32(options[i].Action)
+			}
+		}
+	}
+	if result.AttackerValue = solution.Value(0); !slices.Equal(better.pure, result.Attacker.pure) {
+		v.attacker = result.Attacker
+		kept, err := g.solve(ctx, v, &g.model.Discount)
+		if err != nil {
+			return nil, err
+		}
+		result.AttackerValue, result.AttackerGain = kept.Value(0), gain(solution.Value(0), kept.Value(0))
+	}
+	return better, nil
+}

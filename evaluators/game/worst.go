@@ -1,0 +1,169 @@
+package game
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/vi"
+)
+
+// The reasons why an undiscounted game has no worst case.
+var (
+	ErrEndless = errors.New("the attacker can prolong play for ever")
+	ErrGaining = errors.New("the defender can gain reward for ever, whatever the attacker does")
+)
+
+const (
+	mostImprovements = 500
+	// deadEndFactor is what a dead end costs, in rewards of the largest size.
+	deadEndFactor = 1e7
+)
+
+// zeroSum is the game in which the attacker wants what the defender does not.
+type zeroSum struct {
+	*Game
+	*region
+	ends    []bool // the goal, and the states outside the region
+	deadEnd float64
+}
+
+// WorstCase returns the defender's best guarantee, with mixed strategies. Undiscounted, the defender keeps to
+// actions after which it can still make sure of the goal. If it cannot from the start, a dead end counts as a
+// loss ten million times that of any step, so that the chance of success comes first.
+func (g *Game) WorstCase(ctx context.Context) (*Result, error) {
+	z, err := g.zeroSum(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Each strategy is evaluated exactly, and improved in every state (Hoffman and Karp).
+	attacker := g.newStrategy()
+	var values []float64
+	for round, improved := 0, true; improved; round++ {
+		if values, err = z.guarantee(ctx); err != nil {
+			return nil, err
+		}
+		improved = z.improve(values, attacker, round < mostImprovements)
+	}
+	result, err := g.play(ctx, z.strategy, attacker)
+	if err != nil {
+		return nil, err
+	}
+	if z.ends[0] {
+		return result, nil
+	} else if z.deadEnd != 0 && result.GoalProbability == 0 {
+		return nil, ErrEndless
+	}
+	best, err := g.solve(ctx, view{attacker: attacker, reward: z.reward(1), allows: z.keeps, ends: z.ends}, g.gamma)
+	if err != nil {
+		return nil, err
+	}
+	value := result.Value + float64(z.deadEnd*(1-result.GoalProbability))
+	result.AttackerValue, result.DefenderGain, result.AttackerGain = 0-result.Value, gain(best.Value(0), value), gain(value, values[0])
+	if chance := result.DefenderGain / -z.deadEnd; z.deadEnd != 0 && chance > 1e-6 {
+		result.DefenderGain, result.ChanceGain = 0, chance
+	}
+	return result, nil
+}
+
+func (g *Game) zeroSum(ctx context.Context) (z *zeroSum, err error) {
+	z = &zeroSum{Game: g, ends: make([]bool, g.states())}
+	if g.gamma != nil {
+		z.region, z.ends = &region{slices.Repeat([]bool{true}, len(z.ends)), g.cheapStrategy()}, g.Space.Goal
+		return z, nil
+	}
+	ends := g.Space.Goal
+	if z.region, err = g.force(ctx, ends); err == nil && !z.inside[0] {
+		z.deadEnd = -deadEndFactor
+		for _, k := range g.Space.Kinds {
+			z.deadEnd = min(z.deadEnd, -deadEndFactor*math.Abs(k.Reward))
+		}
+		if ends, err = g.withDeadEnds(ctx); err == nil {
+			z.region, err = g.force(ctx, ends)
+		}
+	}
+	if err != nil {
+		return nil, err
+	} else if !z.inside[0] {
+		return nil, ErrEndless
+	}
+	for state := range z.ends {
+		z.ends[state] = ends[state] || !z.inside[state]
+	}
+	return z, nil
+}
+
+// reward returns the defender's, with the cost of dead ends, times a sign.
+func (z *zeroSum) reward(sign float64) func(uint32, *cell) (float64, error) {
+	return func(_ uint32, c *cell) (float64, error) { return sign * z.charged(c), nil }
+}
+
+func (z *zeroSum) charged(c *cell) float64 {
+	reward := c.Reward
+	for i := 0; z.deadEnd != 0 && i < len(c.next); i++ {
+		if z.ends[c.next[i]] && !z.Space.Goal[c.next[i]] {
+			reward += float64(c.P[i] * z.deadEnd)
+		}
+	}
+	return reward
+}
+
+// guarantee returns what the defender's strategy gets in each state against the worst attacker.
+func (z *zeroSum) guarantee(ctx context.Context) ([]float64, error) {
+	space, err := z.build(ctx, view{defender: z.strategy, reward: z.reward(-1), ends: z.ends})
+	if err != nil {
+		return nil, err
+	}
+	values, moves, err := vi.Estimate(ctx, space, z.criterion(z.gamma))
+	if errors.As(err, new(*vi.LoopError)) {
+		return nil, ErrEndless
+	}
+	for state := 0; state < len(values) && err == nil; state++ {
+		if values[state] = 0 - values[state]; z.gamma == nil && moves[state] < 0 && !z.ends[state] {
+			err = ErrGaining
+		}
+	}
+	return values, err
+}
+
+// improve plays the matrix game of each state. It gives the attacker its strategy there, and the defender
+// too if that gains and it may still change.
+func (z *zeroSum) improve(values []float64, attacker *Strategy, mayChange bool) (improved bool) {
+	gamma := 1.0
+	if z.gamma != nil {
+		gamma = *z.gamma
+	}
+	var t table
+	var m matrix
+	var rows []int32
+	for state := range z.states() {
+		if z.load(&t, state); z.ends[state] || len(t.cells) == 0 {
+			continue
+		}
+		rows, m.columns, m.payoffs = rows[:0], len(t.columns), m.payoffs[:0]
+		for row, action := range t.rows {
+			if !z.keeps(&t, row) {
+				continue
+			}
+			rows = append(rows, action)
+			for column := range t.columns {
+				c := t.at(row, column)
+				future := float64(c.Stay * values[state])
+				for i, next := range c.next {
+					future += float64(c.P[i] * values[next])
+				}
+				m.payoffs = append(m.payoffs, z.charged(c)+float64(gamma*future))
+			}
+		}
+		value := m.solve()
+		// A share that only tends to 0 can be exploited by a defender who waits for it at no cost.
+		normalise(m.theirs, 1e-9)
+		attacker.set(state, t.columns, m.theirs)
+		if mayChange && value-values[state] > 1e-11*math.Abs(value)+1e-14 {
+			z.strategy.set(state, rows, m.ours)
+			improved = true
+		}
+	}
+	return improved
+}
