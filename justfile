@@ -21,7 +21,7 @@ test-race:
 
 # Run the core's tests under js/wasm, in Node
 test-wasm:
-    PATH="$PATH:$(go env GOROOT)/lib/wasm" GOOS=js GOARCH=wasm go test -short ./evaluators/... ./host ./host/internal/...
+    PATH="$PATH:$(go env GOROOT)/lib/wasm" GOOS=js GOARCH=wasm go test -short ./evaluators/... ./host ./host/internal/... ./host/scenario
 
 # Build the core for js/wasm, and the command for other systems
 cross:
@@ -38,7 +38,7 @@ lint:
     /usr/bin/python3 -m mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs examples/plugins/python/denylist.py
     "{{ linter }}" run
 
-# Run the benchmarks, beside PRISM and QuantEcon where they are installed
+# Run the benchmarks, beside PRISM, QuantEcon, hmmlearn and BURLAP where they are installed
 bench pattern=".":
     go test -p 1 ./host ./host/alerts ./host/plugin ./plugins/nftables -run '^$' -bench {{ quote(pattern) }}
     go test ./host/cmd/riposte -run '^$' -bench {{ quote(pattern) }} -benchtime 5x -timeout 0 -v
@@ -47,6 +47,9 @@ bench pattern=".":
 fuzz time="30s":
     go test ./host/model -run '^$' -fuzz FuzzLoad -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./host/alerts -run '^$' -fuzz FuzzReader -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host/scenario -run '^$' -fuzz FuzzLoadScenario -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host/scenario -run '^$' -fuzz FuzzNVD -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host/scenario -run '^$' -fuzz FuzzObservations -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./sdk/wire -run '^$' -fuzz FuzzDecode -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
 
 # Install, on Debian, what the tests and the linter need beyond Go

@@ -7,7 +7,9 @@ package host
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/model"
@@ -30,6 +32,13 @@ type Model struct {
 	source []byte
 	file   *model.Model // nil for a model written in Go
 	custom mdp.Model
+	// variant is the last model that other params gave, since callers tend to ask for the same again.
+	variant atomic.Pointer[variant]
+}
+
+type variant struct {
+	params map[string]any
+	file   *model.Model
 }
 
 // Load reads a model in YAML or JSON. The name stands for the file in errors, which are [Diagnostics].
@@ -54,8 +63,18 @@ type Info struct {
 }
 
 // Info describes the model. It is empty for one written in Go.
-func (m *Model) Info() Info {
-	f := m.file
+func (m *Model) Info() Info { return infoOf(m.file) }
+
+// InfoWith describes the model under [Options.Set], whose params can change the number of instances.
+func (m *Model) InfoWith(set map[string]any) (Info, error) {
+	if m.file == nil {
+		return Info{}, nil
+	}
+	file, _, err := m.withParams(set)
+	return infoOf(file), err
+}
+
+func infoOf(f *model.Model) Info {
 	if f == nil {
 		return Info{}
 	}
@@ -88,17 +107,24 @@ func Check(ctx context.Context, name string, source []byte) (*Report, error) {
 
 // withParams returns the model with those of the values that are params, and the rest.
 func (m *Model) withParams(values map[string]any) (*model.Model, map[string]any, error) {
-	rest := maps.Clone(values)
+	params, rest := map[string]any{}, maps.Clone(values)
 	for _, name := range m.file.Params() {
-		delete(rest, name)
+		if value, given := rest[name]; given {
+			params[name] = value
+			delete(rest, name)
+		}
 	}
-	if len(rest) == len(values) {
+	if len(params) == 0 {
 		return m.file, rest, nil
 	}
+	if last := m.variant.Load(); last != nil && reflect.DeepEqual(last.params, params) {
+		return last.file, rest, nil
+	}
 	// Params can change ranges and types, so the rules have to be checked again.
-	file, findings := model.Load(m.name, m.source, values)
+	file, findings := model.Load(m.name, m.source, params)
 	if file == nil {
 		return nil, nil, findings
 	}
+	m.variant.Store(&variant{params, file})
 	return file, rest, nil
 }

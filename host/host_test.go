@@ -230,7 +230,7 @@ func TestMemoryLimit(t *testing.T) {
 func TestCancellingStopsPlanningAndSimulating(t *testing.T) {
 	for stage, source := range map[string]string{"exploring": families.Worm(30), "solving": families.Backlog(100), "simulating": families.Worm(3)} {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := load(t, source).Simulate(ctx, host.SimulateOptions{Options: host.Options{Progress: func(p host.Progress) {
+		_, err := load(t, source).Simulate(ctx, host.SimulateOptions{Options: host.Options{Solver: host.SolverVI, Progress: func(p host.Progress) {
 			if p.Stage == stage {
 				cancel()
 			}

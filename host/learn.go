@@ -46,8 +46,6 @@ type LearnOptions struct {
 	Epsilon *float64
 	// MaxSteps cuts off an episode. With 0, it is fitted to the length of those that reach the goal.
 	MaxSteps int
-	// Seed fixes the result, on any number of cores.
-	Seed uint64
 	// Schedule changes a model file's system during training.
 	Schedule *File
 	// Resume is what [Learning.Save] returned after earlier training.

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/riposte-irs/riposte/evaluators/qlearn"
@@ -14,8 +13,15 @@ import (
 // exactMemory bounds what is spent on the optimum and on exact values, which learning can do without.
 const exactMemory = 512 << 20
 
-func tooLarge(err error) bool {
-	return err != nil && (errors.As(err, new(*MemoryError)) || errors.As(err, new(*statespace.LimitError)))
+// solvedSystem is the exact solution of a system as it stands, whose states a learner can look up.
+type solvedSystem struct {
+	*solvedPiece
+	system *system
+}
+
+func (s *system) solveWhole(ctx context.Context) (*solvedSystem, error) {
+	solved, err := s.solvePiece(ctx, s.mdp, s.options.Gamma, s.options.maxMemory())
+	return &solvedSystem{solved, s}, s.explain(err)
 }
 
 func (s *system) discount() float64 { return *cmp.Or(s.options.Gamma, new(1.0)) }
@@ -27,13 +33,13 @@ func (s *setting) findOptimum(ctx context.Context, a *Assessment) error {
 	}
 	limited := *s.system
 	limited.options.MaxMemory = min(s.options.maxMemory(), exactMemory)
-	best, err := limited.policy(ctx)
+	best, err := limited.solveWhole(ctx)
 	var spread qlearn.Evaluation
 	if err == nil {
 		spread, err = qlearn.Evaluate(ctx, s.mdp, best.conduct(ctx), s.options.maxMemory())
 	}
 	if tooLarge(err) {
-		return nil
+		return limited.findReducedOptimum(ctx, a)
 	} else if err != nil {
 		return err
 	}
@@ -43,7 +49,21 @@ func (s *setting) findOptimum(ctx context.Context, a *Assessment) error {
 	return err
 }
 
-func (p *Policy) conduct(ctx context.Context) qlearn.Conduct {
+func (s *system) findReducedOptimum(ctx context.Context, a *Assessment) error {
+	reduction := s.reduce(s.options.Gamma)
+	if reduction == nil || len(reduction.Parts)+len(reduction.Irrelevant)+len(reduction.Unrelated) == 0 {
+		return nil
+	}
+	plan, err := s.exactly(ctx, reduction, s.options.Gamma)
+	if err == nil {
+		a.Optimum, a.BestGoalProbability, a.GoalReachable = &plan.Value, &plan.GoalProbability, plan.GoalReachable
+	} else if tooLarge(err) {
+		return nil
+	}
+	return err
+}
+
+func (p *solvedSystem) conduct(ctx context.Context) qlearn.Conduct {
 	return qlearn.Conduct{Gamma: p.system.discount(), Action: func(state mdp.State) (int, error) {
 		if id, found := p.space.States.Find(state); found {
 			return p.solution.Action(ctx, id)

@@ -18,7 +18,7 @@ type replanner struct {
 	now      *setting
 	declared mdp.Model
 	measured []map[string]float64 // by action, every metric as the simulator has it
-	policy   *Policy
+	policy   *solvedSystem
 	random   sdk.Random
 
 	// Time is counted in steps.
@@ -80,7 +80,7 @@ func (r *replanner) replan(ctx context.Context, needed bool) error {
 		return err
 	}
 	s.options.Progress, r.news, r.plannedAt = nil, noNews, r.clock
-	policy, err := s.policy(ctx)
+	policy, err := s.solveWhole(ctx)
 	// Halfway through a change, the estimates can make a loop gain reward. The last plan serves until they agree.
 	if found := (Diagnostics{}); !needed && errors.As(err, &found) && found[0].Code == "gaining-loop" {
 		return nil

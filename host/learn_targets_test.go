@@ -56,7 +56,9 @@ func TestQLearningFollowsThePapersChanges(t *testing.T) {
 func recoveries(t testing.TB, name string, after, seeds int) (episodes []int) {
 	model := load(t, webServer(t))
 	for seed := range uint64(seeds) {
-		options := host.LearnOptions{Algorithm: host.AdaptivePlanning, Schedule: paperSchedule(t, name, after), Episodes: new(after + 200), Seed: seed}
+		options := host.LearnOptions{
+			Options: host.Options{Seed: seed}, Algorithm: host.AdaptivePlanning, Schedule: paperSchedule(t, name, after), Episodes: new(after + 200),
+		}
 		recovery := learn(t, model, options).Phases[1].Recovery
 		if recovery == nil {
 			recovery = new(math.MaxInt32)

@@ -72,7 +72,7 @@ func TestDiscountedLearningLoopsAsThePlannerDoes(t *testing.T) {
 func TestLearningNeedsNoEnumeration(t *testing.T) {
 	options := host.LearnOptions{Options: host.Options{MaxMemory: 16 << 20}, Episodes: new(1000)}
 	got := learn(t, load(t, families.Toggle(70)), options)
-	if got.Optimum != nil || got.GoalProbability != 1 || *got.Value < -21 || *got.Value > -9 {
+	if !near(*got.Optimum, -10) || got.GoalProbability != 1 || *got.Value < -21 || *got.Value > -9 {
 		t.Error(assessed(got.Assessment))
 	}
 	options.Episodes = nil
@@ -85,7 +85,7 @@ func TestLearningRepeatsForASeedAndShowsItsCurve(t *testing.T) {
 	run := func(seed uint64, workers int) string {
 		points := 0
 		got := learn(t, load(t, twoDisks), host.LearnOptions{
-			Options: host.Options{Workers: workers}, Seed: seed, Episodes: new(3000),
+			Options: host.Options{Workers: workers, Seed: seed}, Episodes: new(3000),
 			Watch: func(now *host.Learning) {
 				if points++; len(now.Curve) != points || now.Phases[0].Optimum == nil {
 					t.Errorf("call %d sees %d points", points, len(now.Curve))

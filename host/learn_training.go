@@ -29,7 +29,7 @@ type setting struct {
 	*system
 	phase model.Phase
 	env   mdp.Environment
-	best  *Policy // nil if the model is too large
+	best  *solvedSystem // nil if the model is too large
 }
 
 type training struct {
@@ -65,9 +65,9 @@ func (m *Model) reload(params map[string]any) (*model.Model, error) {
 
 // as returns the same start in a variant of the model.
 func (s *system) as(file *model.Model) (*system, error) {
-	variant := *s
-	variant.file = file
-	return variant.from(s.start)
+	changed := *s
+	changed.file = file
+	return changed.from(s.start)
 }
 
 func (s *system) stateWith(values map[string]any) (model.State, error) {

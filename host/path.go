@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/riposte-irs/riposte/sdk"
 	"github.com/riposte-irs/riposte/sdk/mdp"
@@ -25,7 +26,8 @@ type tracer struct {
 	applied mdp.Outcomes
 	step    map[stateKey]int // the number of each state of the most likely path, from 1
 	hashed  mdp.State
-	key     stateKey // of hashed
+	key     stateKey    // of hashed
+	hurried func() bool // whether there is no time left to follow branches
 }
 
 // stateKey is a hash of the bits of a state that matter to the plan. A state of 10,000 hosts is too large
@@ -41,7 +43,10 @@ type fork struct {
 
 func (p *Policy) newTracer(ctx context.Context) *tracer {
 	m := p.system.mdp
-	return &tracer{cursor: p.newCursor(ctx), model: mdp.Fork(m), actions: m.Actions(), step: map[stateKey]int{}, hashed: make(mdp.State, len(p.owners))}
+	return &tracer{
+		cursor: p.newCursor(ctx), model: mdp.Fork(m), actions: m.Actions(),
+		step: map[stateKey]int{}, hashed: make(mdp.State, len(p.owners)), hurried: func() bool { return false },
+	}
 }
 
 // keyOf hashes only the words that differ from the state before.
@@ -101,8 +106,8 @@ func (t *tracer) ending(state mdp.State) (End, error) {
 func (p *Policy) path(ctx context.Context) (steps []Step, end End, err error) {
 	t := p.newTracer(ctx)
 	state, limit := slices.Clone(p.system.mdp.Start()), longestPath
-	if _, searched := p.pieces[0].decider.(*searcher); searched {
-		limit = max(10_000, 100*len(t.actions))
+	if d, searched := p.pieces[0].decider.(*searcher); searched {
+		limit, t.hurried = max(10_000, 20*len(t.actions)), func() bool { return time.Now().After(d.detailsUntil) }
 	}
 	var taken []int
 	states := []mdp.State{slices.Clone(state)} // as far as they are detailed
@@ -185,12 +190,15 @@ func (t *tracer) follow(o *Outcome, state mdp.State) error {
 			o.End, o.Step = EndJoins, t.step[key]
 			return nil
 		}
+		if o.End = EndMore; t.hurried() {
+			return nil
+		}
 		action, err := t.action(state)
 		if err == nil && action < 0 {
 			o.End, err = t.ending(state)
 			return err
 		}
-		if o.End = EndMore; err != nil || len(o.Then) == branchActions {
+		if err != nil || len(o.Then) == branchActions {
 			return err
 		}
 		o.Then, seen = append(o.Then, t.actions[action].Name), append(seen, key)

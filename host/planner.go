@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/host/model"
 )
 
@@ -38,13 +39,17 @@ func (s *system) tryExactly(ctx context.Context, reduction *model.Reduction, gam
 		return s.exactly(ctx, reduction, gamma)
 	}
 	err = c.within(ctx, share, func(limited context.Context) error {
-		plan, err = s.exactly(limited, reduction, gamma)
+		timed := *s
+		timed.deadline, _ = limited.Deadline()
+		plan, err = timed.exactly(limited, reduction, gamma)
 		return err
 	})
 	return plan, err
 }
 
-func tooLarge(err error) bool { return errors.Is(err, ErrBudget) || errors.As(err, new(*MemoryError)) }
+func tooLarge(err error) bool {
+	return errors.Is(err, ErrBudget) || errors.As(err, new(*MemoryError)) || errors.As(err, new(*statespace.LimitError))
+}
 
 func (s *system) plan(ctx context.Context, c clock) (plan *Plan, err error) {
 	gamma := s.options.Gamma
@@ -66,15 +71,21 @@ func (s *system) plan(ctx context.Context, c clock) (plan *Plan, err error) {
 		return nil, err
 	}
 	if reduction != nil {
-		r := cmp.Or(plan.Reduction, &Reduction{Parts: 1, DistinctParts: 1})
-		r.ConstantAttributes, r.IrrelevantAttributes = reduction.Constant, reduction.Irrelevant
-		r.ImpossibleActions, r.UnrelatedActions, plan.Reduction = reduction.Impossible, reduction.Unrelated, r
+		plan.Reduction = plan.Reduction.withDropped(reduction)
 	}
-	plan.listAllMetrics()
+	plan.Expected = s.allMetrics(plan.Expected)
 	plan.Alerts = s.alerts
 	plan.State, plan.Changes = s.describeStart()
 	plan.Warnings = slices.Concat(s.warnings(), plan.Warnings, plan.doubts(gamma))
 	return plan, nil
+}
+
+// withDropped takes nil for a model that was not split.
+func (r *Reduction) withDropped(reduction *model.Reduction) *Reduction {
+	r = cmp.Or(r, &Reduction{Parts: 1, DistinctParts: 1})
+	r.ConstantAttributes, r.IrrelevantAttributes = reduction.Constant, reduction.Irrelevant
+	r.ImpossibleActions, r.UnrelatedActions = reduction.Impossible, reduction.Unrelated
+	return r
 }
 
 func (plan *Plan) trace(ctx context.Context) (err error) {
@@ -82,13 +93,14 @@ func (plan *Plan) trace(ctx context.Context) (err error) {
 	return err
 }
 
-// listAllMetrics adds those that only dropped actions have.
-func (plan *Plan) listAllMetrics() {
-	if file := plan.Policy.system.file; plan.Expected != nil && file != nil {
-		for _, name := range file.Metrics() {
-			plan.Expected[name] += 0
+// allMetrics adds to some totals the metrics that only dropped actions have.
+func (s *system) allMetrics(totals map[string]float64) map[string]float64 {
+	if totals != nil && s.file != nil {
+		for _, name := range s.file.Metrics() {
+			totals[name] += 0
 		}
 	}
+	return totals
 }
 
 func (s *system) describeStart() (state, changes map[string]any) {

@@ -91,3 +91,14 @@ func randomSource(seed uint64) string {
 		"-action.time - action.load * r0", "-action.time - (a1 ? 0 : 1)", "-action.time + (next.a0 ? 4 : 0) - (a0 ? 4 : 0)")
 	return fmt.Sprintf("state:\n  fixed: %v\n%sgoal: %q\nreward: %q\nactions:\n%s", m.IntN(2) == 0, &state, "true"+goal.String(), reward, &actions)
 }
+
+func randomAttacker(seed uint64) string {
+	m := randomModel{Rand: rand.New(rand.NewPCG(seed, 1)), parts: 2, crosses: 1}
+	var b strings.Builder
+	fmt.Fprintf(&b, "attacker:\n  busy: %d\n  reward: %q\n  actions:\n", m.IntN(2), m.pick("action.damage", "action.damage + (next.a0 ? 0 : 1)"))
+	for i := range 1 + m.IntN(3) {
+		fmt.Fprintf(&b, "    attack%d: {when: %q, metrics: {damage: %d, time: %d}, outcomes: [{p: 0.5, set: %s}, {p: 0.5}]}\n",
+			i, m.condition(), m.IntN(3), m.IntN(3), strings.ReplaceAll(m.assignments(), "@", "0"))
+	}
+	return b.String()
+}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -43,7 +44,9 @@ type searcher struct {
 	search *uct.Search
 	effort uct.Effort // for each decision
 	until  time.Time  // if set, decisions take no effort from then on
-	rushed bool       // whether one has
+	// detailsUntil is when the branches of the plan stop being followed, to leave time for simulating it.
+	detailsUntil time.Time
+	rushed       bool // whether one has
 }
 
 func discounts(gamma *float64) bool { return gamma != nil && *gamma < 1 }
@@ -76,6 +79,7 @@ func (s *system) newSearcher(ctx context.Context, reduction *model.Reduction, ga
 	if err == nil {
 		d.search, err = uct.New(d.model, options)
 	}
+	d.detailsUntil = time.Now().Add(c.share(share * 1.15))
 	if d.until = time.Now().Add(c.share(share)); err == nil && d.effort == (uct.Effort{}) {
 		err = d.search.Improve(ctx, d.model.Start(), uct.Effort{Time: c.share(share)})
 	}
@@ -127,10 +131,13 @@ func (s *system) searching(ctx context.Context, reduction *model.Reduction, c cl
 	effort := d.effort
 	d.effort = uct.Effort{}
 	err = c.within(ctx, 0.7, func(limited context.Context) error { return s.evaluate(limited, d, plan) })
-	if err != nil && !tooLarge(s.explain(err)) {
+	if err != nil && !tooLarge(err) {
 		return nil, s.explain(err)
 	}
 	d.bound(plan, recoverable)
+	if fewRuns := 30; !plan.Search.Evaluated && plan.Search.Runs < fewRuns {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("there was time for only %d simulated runs, so the figures are rough; raise the budget", plan.Search.Runs))
+	}
 	plan.States, plan.Search.Rollouts, plan.Search.Steps = d.search.States(), d.search.Rollouts(), d.search.Steps()
 	if d.effort, d.until = effort, (time.Time{}); effort == (uct.Effort{}) {
 		d.effort.Time = DefaultThink

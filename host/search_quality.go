@@ -18,6 +18,9 @@ func (s *system) estimate(ctx context.Context, d *searcher, plan *Plan, c clock)
 		simulated = d.guide.Steadied(d.model)
 	}
 	options := sim.Options{MaxSteps: max(1000, 50*len(plan.Steps)), Seed: s.options.Seed, Workers: 1, Gamma: d.gamma}
+	if plan.End == EndMore {
+		options.MaxSteps = len(plan.Steps)
+	}
 	simulate := func(limited context.Context, runs int) error {
 		options.Runs = runs
 		result, err := sim.Run(limited, simulated, func() sim.Policy {
@@ -67,6 +70,7 @@ func (plan *Plan) adoptRuns(result *sim.Result, runs int) {
 func (s *system) evaluate(ctx context.Context, d *searcher, plan *Plan) error {
 	const mostMemory = 256 << 20
 	alone := *s
+	alone.deadline, _ = ctx.Deadline()
 	alone.options.Workers, alone.options.Progress = 1, nil
 	solved, err := alone.solvePiece(ctx, &following{Model: mdp.Fork(d.model), decide: func(state mdp.State) (int, error) {
 		if d.search.Crowded(0.95) {
@@ -76,6 +80,10 @@ func (s *system) evaluate(ctx context.Context, d *searcher, plan *Plan) error {
 	}}, d.gamma, min(mostMemory, s.options.maxMemory()/4))
 	if err != nil {
 		return err
+	}
+	if solved.best.GoalProbability == 0 && len(plan.Steps) > 0 && !discounts(d.gamma) {
+		plan.GoalProbability = 0 // and its steps count as they were simulated
+		return nil
 	}
 	plan.adopt(solved.best)
 	// A plan that is less likely to succeed can be cheaper than the best.
@@ -109,6 +117,9 @@ func (d *searcher) bound(plan *Plan, sure bool) {
 		plan.Bounds = Bounds{}
 	}
 	plan.Exact = plan.Bounds.tight(plan.Value)
+	if interval := &plan.Search.Interval; plan.GoalProbability == 1 || plan.Bounds.High == 0 {
+		interval[1] = max(plan.Search.Estimate, min(interval[1], plan.Bounds.High))
+	}
 }
 
 // following is a model in which only the action of a policy can run. It is for one goroutine.

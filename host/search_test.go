@@ -59,6 +59,22 @@ func TestSearchComesCloseToTheOptimum(t *testing.T) {
 	}
 }
 
+func TestSearchSeesPastItsGroups(t *testing.T) {
+	const hosts = "\ninventory: {host: {count: 30}}\ncomponents:\n  host:\n    state: {bad: true, up: true}\n    goal: '!bad && up'\n    actions:\n" +
+		"      drain: {when: up, metrics: {time: 1}, set: {up: false}}\n      serve: {when: '!up', metrics: {time: 1}, set: {up: true}}\n"
+	for source, best := range map[string]float64{
+		// No host can be patched while any is up.
+		"reward: -action.time" + hosts + "      patch: {when: 'bad && none(host, .up)', metrics: {time: 5}, set: {bad: false}}": -30 * 7,
+		// Damage runs on, so all hosts are drained first: 31 + 30 + … + 2, and then 6 each.
+		"reward: -action.time * (1 + count(host, .bad && .up))" + hosts + "      patch: {when: bad, metrics: {time: 5}, set: {bad: false}}": -495 - 30*6,
+	} {
+		got := plan(t, load(t, source), host.Options{Solver: host.SolverUCT, Rollouts: 1, Budget: 1 << 40})
+		if got.GoalProbability != 1 || got.Value/best > 1.03 {
+			t.Errorf("%v with a chance of %v, against %v, for\n%s", got.Value, got.GoalProbability, best, source)
+		}
+	}
+}
+
 func TestAutoSearchesWhatDoesNotFit(t *testing.T) {
 	model := load(t, families.Worm(40))
 	got := plan(t, model, host.Options{MaxMemory: 64 << 20, Rollouts: 4, Budget: 1 << 40})

@@ -118,12 +118,13 @@ func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulat
 
 // affordableRuns keeps the default from taking minutes where each of thousands of steps has thousands of actions.
 func affordableRuns(maxSteps, actions int) int {
-	const work, least = 5e10, 30
-	runs := DefaultRuns
-	for runs > 10*least && float64(runs)*float64(maxSteps)*float64(actions) > work {
-		runs /= 10
+	const work, least = 2e10, 30
+	for _, runs := range []int{DefaultRuns, 3000, 1000, 300, 100} {
+		if float64(runs)*float64(maxSteps)*float64(actions) <= work {
+			return runs
+		}
 	}
-	return runs
+	return least
 }
 
 func (c *contender) summary(runs *sim.Result, count int, actions []mdp.Action) PolicyRuns {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -19,8 +20,9 @@ import (
 
 // system is a model under some options, ready for the evaluators.
 type system struct {
-	options Options
-	mdp     mdp.Model
+	options  Options
+	mdp      mdp.Model
+	deadline time.Time // of the exploration at hand, if it has one
 	// These are nil for a model written in Go.
 	file    *model.Model
 	machine *model.Machine
@@ -59,7 +61,14 @@ func (c *AlertCounts) warnings() (warnings []string) {
 }
 
 // warnings lists what is doubtful about the model or its start.
-func (s *system) warnings() (warnings []string) {
+func (s *system) warnings() []string {
+	if s.file != nil && s.file.HasAttacker() {
+		return append(s.doubts(), "the model's attacker is assumed to do nothing; game plans against it")
+	}
+	return s.doubts()
+}
+
+func (s *system) doubts() (warnings []string) {
 	if s.file != nil {
 		warnings = s.file.Warnings(len(s.options.Weights) > 0)
 	}
@@ -129,19 +138,20 @@ func (s *system) from(start model.State) (*system, error) {
 		return nil, &OptionError{err}
 	}
 	moved := *s
+	moved.deadline = time.Time{}
 	moved.start, moved.machine, moved.mdp = start, machine, machine
 	return &moved, nil
 }
 
-func (s *system) explore(ctx context.Context) (*statespace.Space, error) {
-	return s.exploreWithin(ctx, s.mdp, s.options.maxMemory())
+func (s *system) exploring(memory int64) statespace.Options {
+	o := &s.options
+	return statespace.Options{
+		Workers: o.Workers, MaxMemory: memory, Deadline: s.deadline, Progress: func(states int) { o.report("exploring", states, 0) },
+	}
 }
 
 func (s *system) exploreWithin(ctx context.Context, m mdp.Model, memory int64) (*statespace.Space, error) {
-	o := &s.options
-	space, err := statespace.Explore(ctx, m, statespace.Options{
-		Workers: o.Workers, MaxMemory: memory, Progress: func(states int) { o.report("exploring", states, 0) },
-	})
+	space, err := statespace.Explore(ctx, m, s.exploring(memory))
 	return space, s.explain(err)
 }
 
@@ -157,6 +167,9 @@ func (s *system) solve(ctx context.Context, space *statespace.Space, gamma *floa
 
 // explain turns the errors of the evaluators into those that this package documents.
 func (s *system) explain(err error) error {
+	if errors.Is(err, statespace.ErrTooSlow) {
+		return ErrBudget
+	}
 	if limit := new(statespace.LimitError); errors.As(err, &limit) {
 		return &MemoryError{s.options.maxMemory(), limit.States}
 	}

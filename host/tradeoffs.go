@@ -89,8 +89,7 @@ func (m *Model) Tradeoffs(ctx context.Context, options TradeoffOptions) (*Tradeo
 			if err := plan.trace(ctx); err != nil {
 				return nil, err
 			}
-			plan.listAllMetrics()
-			found = append(found, Tradeoff{Expected: plan.Expected, Steps: plan.Steps, End: plan.End})
+			found = append(found, Tradeoff{Expected: s.allMetrics(plan.Expected), Steps: plan.Steps, End: plan.End})
 			result.GoalProbability, result.GoalReachable = plan.GoalProbability, plan.GoalReachable
 		}
 	}
@@ -129,9 +128,7 @@ func (s *system) pricedPlan(ctx context.Context, metrics []string, weights []flo
 	for i, name := range metrics {
 		prices[name] = weights[i] / s.file.Largest(name)
 	}
-	repriced := *s
-	repriced.file = s.file.Priced(prices)
-	priced, err := repriced.from(s.start)
+	priced, err := s.as(s.file.Priced(prices))
 	if err != nil {
 		return nil, err
 	}

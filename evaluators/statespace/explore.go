@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"time"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/bulk"
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
@@ -46,6 +47,8 @@ type Options struct {
 	Workers int
 	// MaxMemory is the number of bytes that exploring and then solving the space may take.
 	MaxMemory int64
+	// Deadline, if set, ends the exploration with ErrTooSlow as soon as it plainly cannot be met.
+	Deadline time.Time
 	// Progress, if set, is told now and then how many states have been found.
 	Progress func(states int)
 }
@@ -79,13 +82,17 @@ type explorer struct {
 	expanders []*expander
 	found     []*findings
 	stopped   func() error // asked directly, since no other goroutine gets a turn in WebAssembly
-	first     int          // state of the batch at hand
-	batch     int64        // its number, from 1
+	began     time.Time
+	first     int   // state of the batch at hand
+	batch     int64 // its number, from 1
 
 	numbering sync.Mutex
 	numbered  int // runs of the batch
 	edges     int // in those runs
 }
+
+// ErrTooSlow reports that the states found so far could not be expanded by [Options.Deadline].
+var ErrTooSlow = errors.New("exploring cannot end by its deadline")
 
 // Explore finds every state that the model can reach from its start. It does not go beyond goal states.
 func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, error) {
@@ -100,7 +107,7 @@ func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, err
 	space := &Space{Graph: new(Graph), States: NewIndex(len(start)), Actions: model.Actions()}
 	space.States.Add(start)
 	x := &explorer{Options: options, space: space, model: model, stopped: ctx.Err, expanders: make([]*expander, options.Workers)}
-	x.kinds.actions = space.Actions
+	x.kinds.actions, x.began = space.Actions, time.Now()
 	if err := cmp.Or(x.run(), ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -135,12 +142,25 @@ func (x *explorer) run() error {
 		if space.Spare = x.MaxMemory - x.bytes(); space.Spare < 0 || space.States.Len() > maxStates {
 			return &LimitError{space.States.Len()}
 		}
+		if x.tooSlow() {
+			return ErrTooSlow
+		}
 		if x.Progress != nil && x.first-reported >= reportEvery {
 			reported = x.first
 			x.Progress(space.States.Len())
 		}
 	}
 	return nil
+}
+
+// tooSlow lets a caller turn to something else long before the deadline. Most models keep up their early pace,
+// and the rest need less time to speed up than solving will take.
+func (x *explorer) tooSlow() bool {
+	if x.Deadline.IsZero() || x.first < 100 {
+		return false
+	}
+	spent, allowed := time.Since(x.began), x.Deadline.Sub(x.began)
+	return spent > allowed/50 && spent.Seconds()*float64(x.space.States.Len())/float64(x.first) > allowed.Seconds()
 }
 
 func (x *explorer) expandRun(worker, from, to int) {

@@ -2,7 +2,6 @@ package uct
 
 import (
 	"math"
-	"slices"
 
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -17,60 +16,65 @@ var noCandidate = candidate{-1, math.Inf(1)}
 
 // choose picks an action that can run and is not excluded, or returns -1. Where the node has an action that
 // is usual, those that interact with it come first: the others mostly do the same things in another order.
-func (c *scout) choose(usual int) (int, error) {
+func (c *scout) choose(usual int) (action int, err error) {
 	best := noCandidate
-	c.keptAction = -1
-	var err error
-	if c.strainOf != nil {
-		c.strain = c.strainOf(c.state)
-		best.action, err = c.relief()
+	if c.keptAction = -1; c.wanted >= 0 {
+		if action, err = c.pursue(); action >= 0 || err != nil {
+			return action, err
+		}
+	}
+	if c.senses.Strain != nil {
+		c.strain = c.senses.Strain(c.state)
+		best, err = c.relief()
 	}
 	if usual >= 0 && c.guide.near != nil && best.action < 0 && err == nil {
 		err = c.consider(&best, c.guide.near[usual], false)
 	}
-	// One part is finished before the next is begun, so that rollouts meet in the same states.
-	for i := c.focus; i < len(c.guide.parts) && best.action < 0 && err == nil; i++ {
-		p := &c.guide.parts[i]
-		if p.value[p.key(c.state)] == 0 {
-			if i == c.focus {
-				c.focus++
-			}
-		} else if err = c.consider(&best, p.actions, true); err == nil && best.regret > c.guide.stepCost/2 {
-			err = c.consider(&best, p.near, true)
-		}
+	blocked := -1
+	if best.action < 0 && err == nil {
+		blocked, err = c.advance(&best)
 	}
-	if best.action >= 0 || err != nil {
-		return best.action, err
+	switch {
+	case err != nil:
+		return -1, err
+	case best.action >= 0 && usual < 0 && best.regret > c.guide.stepCost/2:
+		return c.prepare(best)
+	case best.action >= 0:
+		return best.action, nil
+	case blocked >= 0 && usual < 0 && c.senses.Distance != nil:
+		p := &c.guide.parts[blocked]
+		if c.focus, c.pursued, c.wanted = blocked, true, int(p.next[p.key(c.state)]); c.wanted >= 0 {
+			c.rewind()
+			if action, err = c.pursue(); action >= 0 || err != nil {
+				return action, err
+			}
+		}
 	}
 	return c.chooseAtRandom()
 }
 
-// relief returns the action that lowers the strain most for its cost, if that pays over the work that is
-// left. This is Smith's rule for the order of jobs.
-func (c *scout) relief() (int, error) {
-	work := 0.0
-	for i := range c.guide.parts {
-		work -= c.guide.parts[i].value[c.guide.parts[i].key(c.state)]
-	}
-	best, most := -1, 0.0
-	for action := 0; action < c.actions && c.strain > 1; action++ {
-		regret, _, err := c.judge(action)
-		if err != nil {
-			return -1, err
-		} else if math.IsInf(regret, 1) {
+// advance finishes one part before it begins the next, so that rollouts meet in the same states. It returns
+// the first part that has work left and cannot get on, or -1.
+func (c *scout) advance(best *candidate) (blocked int, err error) {
+	parts, from := c.guide.parts, c.focus
+	blocked = -1
+	for n := 0; n < len(parts) && best.action < 0 && err == nil; n++ {
+		i := (from + n) % len(parts)
+		p := &parts[i]
+		if p.value[p.key(c.state)] == 0 {
+			if i == c.focus {
+				c.focus = (i + 1) % len(parts)
+			}
 			continue
 		}
-		relief := 0.0
-		for i, o := range c.outcomes.List {
-			if next := c.outcomes.Next(i); o.P > 0 && !slices.Equal(next, c.state) {
-				relief += float64(o.P * (c.strain - c.strainOf(next)))
-			}
+		if err = c.consider(best, p.actions, true); err == nil && best.regret > c.guide.stepCost/2 {
+			err = c.consider(best, p.near, true)
 		}
-		if rate := relief / (c.guide.costs[action] + c.guide.stepCost); rate > most*(1+1e-9) && relief*work/2 > regret*c.strain {
-			best, most = action, rate
+		if best.action < 0 && blocked < 0 {
+			blocked = i
 		}
 	}
-	return best, nil
+	return blocked, err
 }
 
 // consider stops at the first action that the guide finds no fault with.

@@ -31,6 +31,7 @@ type graph struct {
 	stamp     uint32
 	stack     []visit
 	sweepSize int
+	walked    int // branches, by all walks
 }
 
 type node struct {

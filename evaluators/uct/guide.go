@@ -23,7 +23,7 @@ type Guide struct {
 	partsOf [][]int // by action, those that it can change
 	near    [][]int
 	costs   []float64
-	strain  func() func(mdp.State) float64
+	senses  func() Senses
 	// stepCost is charged for each step of a part, so that even a free one towards the goal is progress.
 	stepCost float64
 }
@@ -31,6 +31,7 @@ type Guide struct {
 type part struct {
 	key           func(state []uint64) uint64
 	value, risk   []float64 // by key; risk is nil if there is none
+	next          []int32   // by key, the best action
 	actions, near []int
 }
 
@@ -66,7 +67,7 @@ func (g *Guide) change(state mdp.State, action int, next mdp.State, riskCost flo
 // NewGuide solves each part. One takes as much of an action's cost as it needs to keep its values, and
 // leaves the rest to the next, so that the values add up (saturated cost partitioning).
 func NewGuide(ctx context.Context, relaxed *Relaxed, workers int) (*Guide, error) {
-	g := &Guide{Chance: 1, partsOf: make([][]int, len(relaxed.Costs)), near: relaxed.Near, costs: relaxed.Costs, strain: relaxed.Strain, stepCost: 1e-6}
+	g := &Guide{Chance: 1, partsOf: make([][]int, len(relaxed.Costs)), near: relaxed.Near, costs: relaxed.Costs, senses: relaxed.Senses, stepCost: 1e-6}
 	if cheapest := slices.DeleteFunc(slices.Clone(relaxed.Costs), func(cost float64) bool { return cost == 0 }); len(cheapest) > 0 {
 		g.stepCost = 1e-3 * slices.Min(cheapest)
 	}
@@ -95,13 +96,14 @@ type solving struct {
 	workers int
 }
 
-// priced solves the part with the costs of its actions, no reward above most, and a charge for a poor ending.
-func (s solving) priced(ctx context.Context, cost func(action int) float64, most, charge float64) (*vi.Solution, error) {
+// priced solves the part with the costs of its actions, other rewards from least to most, and a charge for a
+// poor ending.
+func (s solving) priced(ctx context.Context, cost func(action int) float64, least, most, charge float64) (*vi.Solution, error) {
 	space := *s.space
 	space.Kinds = slices.Clone(space.Kinds)
 	for i := range space.Kinds {
 		if k := &space.Kinds[i]; k.Action > 0 {
-			k.Reward = min(k.Reward, most) - cost(s.slots[k.Action].Action)
+			k.Reward = max(least, min(k.Reward, most)) - cost(s.slots[k.Action].Action)
 		} else if k.Reward < 0 {
 			k.Reward = charge * (k.Reward - 1)
 		}
@@ -115,9 +117,14 @@ func (g *Guide) solve(ctx context.Context, s solving, left []float64) error {
 	for _, a := range s.Relaxation.Actions {
 		charge += 100 * cost(a.Action)
 	}
-	solution, err := s.priced(ctx, cost, math.Inf(1), charge)
+	// Rollouts allow for strain themselves, so the guide leaves it out.
+	least := math.Inf(-1)
+	if g.senses != nil && g.senses().Strain != nil {
+		least = 0
+	}
+	solution, err := s.priced(ctx, cost, least, math.Inf(1), charge)
 	if errors.As(err, new(*vi.LoopError)) {
-		solution, err = s.priced(ctx, cost, 0, charge)
+		solution, err = s.priced(ctx, cost, least, 0, charge)
 	}
 	if err != nil {
 		return err
@@ -144,7 +151,7 @@ func (g *Guide) solve(ctx context.Context, s solving, left []float64) error {
 		g.Chance = min(g.Chance, max(0, 1-p.risk[s.Relaxation.Start]))
 	}
 	// The bound rests on a solution of its own, with the costs as they were shared out.
-	if solution, err = s.priced(ctx, func(action int) float64 { return taken[action] }, math.Inf(1), 0); errors.As(err, new(*vi.LoopError)) {
+	if solution, err = s.priced(ctx, func(action int) float64 { return taken[action] }, math.Inf(-1), math.Inf(1), 0); errors.As(err, new(*vi.LoopError)) {
 		g.Bound = math.Inf(1)
 		return nil
 	} else if err != nil {
@@ -159,7 +166,7 @@ func (g *Guide) solve(ctx context.Context, s solving, left []float64) error {
 
 // tabulate also returns, by action, how much cheaper it could be before some value would rise.
 func (s solving) tabulate(ctx context.Context, solution *vi.Solution) (part, map[int]float64, error) {
-	p := part{key: s.Key, value: make([]float64, s.stopped())}
+	p := part{key: s.Key, value: make([]float64, s.stopped()), next: slices.Repeat([]int32{-1}, int(s.stopped()))}
 	slack := slices.Repeat([]float64{math.Inf(1)}, len(s.slots))
 	for id := range uint32(s.space.States.Len()) {
 		key := s.space.States.State(id)[0]
@@ -179,9 +186,13 @@ func (s solving) tabulate(ctx context.Context, solution *vi.Solution) (part, map
 				continue
 			}
 		}
+		most := math.Inf(-1)
 		for _, o := range solution.Options(id) {
 			if o.Chance >= chance*(1-1e-9) {
 				slack[o.Action] = min(slack[o.Action], max(0, p.value[key]-o.Value))
+				if o.Action > 0 && o.Value > most {
+					p.next[key], most = int32(s.slots[o.Action].Action), o.Value
+				}
 			}
 		}
 	}
@@ -192,29 +203,4 @@ func (s solving) tabulate(ctx context.Context, solution *vi.Solution) (part, map
 		}
 	}
 	return p, byAction, nil
-}
-
-// Steadied returns the model with rewards that have the same mean under any policy, but far less spread:
-// the luck of each outcome, as the guide values it, is taken out of its reward.
-func (g *Guide) Steadied(model mdp.Model) mdp.Model { return steadied{model, g} }
-
-type steadied struct {
-	mdp.Model
-	guide *Guide
-}
-
-func (m steadied) Fork() mdp.Model { return steadied{mdp.Fork(m.Model), m.guide} }
-
-func (m steadied) Apply(state mdp.State, action int, out *mdp.Outcomes) error {
-	err := m.Model.Apply(state, action, out)
-	mean := 0.0
-	for i := 0; i < len(out.List) && err == nil; i++ {
-		change, _ := m.guide.change(state, action, out.Next(i), 0)
-		o := &out.List[i]
-		mean, o.Reward = mean+float64(o.P*(o.Reward+change)), -change
-	}
-	for i := range out.List {
-		out.List[i].Reward += mean
-	}
-	return err
 }

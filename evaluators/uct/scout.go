@@ -24,8 +24,12 @@ type scout struct {
 	recent   [1 << 10]int32 // by the hash of a state, the move that may have been made in it
 	excluded []uint32       // by action, the turn in which it is not to be chosen
 	turn     uint32
-	focus    int // no part of the guide before it has work left
-	strainOf func(mdp.State) float64
+	focus    int  // the part of the guide to work on
+	wanted   int  // an action whose precondition is being worked towards, or -1
+	pursued  bool // whether one has been, which undoes parts that are best left until later
+	rewinds  int
+	senses   Senses
+	ahead    mdp.State
 	strain   float64 // of the state at hand
 
 	_ [64]byte // keeps the next worker off this cache line
@@ -35,8 +39,8 @@ func newScout(s *Search, model mdp.Model) *scout {
 	actions := len(model.Actions())
 	c := &scout{search: s, guide: s.options.Guide, model: model, actions: actions, excluded: make([]uint32, actions), strain: 1}
 	c.outcomes, c.kept = new(mdp.Outcomes), new(mdp.Outcomes)
-	if c.guide.strain != nil {
-		c.strainOf = c.guide.strain()
+	if c.guide.senses != nil {
+		c.senses = c.guide.senses()
 	}
 	return c
 }
@@ -62,7 +66,7 @@ func (c *scout) stake(state mdp.State) (float64, error) {
 func (c *scout) run(t *trial) {
 	t.moves, t.states, t.branches, t.stuck, t.cutOff, t.err = t.moves[:0], t.states[:0], t.branches[:0], false, false, nil
 	if t.from != none {
-		c.trial, c.focus = t, 0
+		c.trial, c.focus, c.wanted, c.pursued, c.rewinds = t, 0, -1, false, 0
 		t.err = c.play(t)
 	}
 }
@@ -112,7 +116,11 @@ func (c *scout) move(tried int32) (*branch, error) {
 		c.excluded[g.edges[tried].action] = c.turn
 	}
 	for passed, circling := 0, -1; ; passed++ {
+		turn := c.turn
 		action, err := c.choose(usual)
+		if c.turn != turn {
+			circling = -1 // it has gone back to another state
+		}
 		last := usual >= 0 || passed == mostPassedOver
 		if action < 0 {
 			action, last = circling, true
@@ -122,7 +130,9 @@ func (c *scout) move(tried int32) (*branch, error) {
 		}
 		taken, err := c.record(action)
 		if taken != nil || err != nil || last {
-			c.focus = min(c.focus, c.guide.firstPartOf(action))
+			if !c.pursued {
+				c.focus = min(c.focus, c.guide.firstPartOf(action))
+			}
 			return taken, err
 		}
 		if c.excluded[action], t.branches = c.turn, t.branches[:t.moves[len(t.moves)-1].from]; circling < 0 {

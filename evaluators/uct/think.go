@@ -30,7 +30,7 @@ func (s *Search) think(ctx context.Context, effort Effort, top int32, nextRoot f
 	}
 	began, done, idle, exploring := time.Now(), 0, 0, true
 	for boldness := 1.0; ; {
-		batch := s.batch[:min(largestBatch, 1+done/4)]
+		batch := s.batch[:min(len(s.batch), 1+done/4)]
 		if effort.Rollouts > 0 {
 			batch = batch[:min(len(batch), effort.Rollouts-done)]
 		}

@@ -46,16 +46,25 @@ type Search struct {
 	horizon int
 
 	rollouts, steps int
+	wasted          int // of the spare work
 	sweptAt         int // steps
 	scoutSteps      int // of the last batch, for each trial
 }
 
-// deadEndFactor is how many times the reward at stake a dead end costs.
-const deadEndFactor = 1e7
+const (
+	// deadEndFactor is how many times the reward at stake a dead end costs.
+	deadEndFactor = 1e7
+	// rolloutWords bounds the states of one rollout, which matters with thousands of hosts.
+	rolloutWords = 1 << 20
+	// spareWork is the steps that may go on looking for ways to the goal, beyond the effort that was asked for.
+	// Where there is none to find, every decision would otherwise look again.
+	spareWork = 1 << 19
+)
 
 // New returns a search that has not thought yet.
 func New(model mdp.Model, options Options) (*Search, error) {
-	s := &Search{options: options, model: mdp.Fork(model), random: sdk.NewRandom(sdk.Scramble(options.Seed)), batch: make([]trial, largestBatch)}
+	s := &Search{options: options, model: mdp.Fork(model), random: sdk.NewRandom(sdk.Scramble(options.Seed))}
+	words := len(model.Start())
 	s.gamma, s.horizon = 1, options.Lookahead
 	if options.Discounted {
 		s.gamma = options.Gamma
@@ -64,8 +73,9 @@ func New(model mdp.Model, options Options) (*Search, error) {
 		s.options.Guide = new(Guide)
 	}
 	if s.horizon <= 0 {
-		s.horizon = max(1000, 10*len(model.Actions()))
+		s.horizon = max(1000, min(10*len(model.Actions()), rolloutWords/words))
 	}
+	s.batch = make([]trial, max(2, min(largestBatch, 2*rolloutWords/(s.horizon*words))))
 	for range parallel.Workers(options.Workers) {
 		s.scouts = append(s.scouts, newScout(s, mdp.Fork(model)))
 	}
@@ -73,7 +83,7 @@ func New(model mdp.Model, options Options) (*Search, error) {
 	if !options.Discounted {
 		s.deadEnd = -deadEndFactor * stake
 	}
-	s.forget(len(model.Start()))
+	s.forget(words)
 	return s, err
 }
 
@@ -120,10 +130,9 @@ func (s *Search) Decide(ctx context.Context, state mdp.State, effort Effort) (in
 		if err := s.think(ctx, effort, id, nil); err != nil {
 			return -1, err
 		}
-		if err := s.findWayOut(ctx, id); err != nil {
+		if err := s.settle(ctx, id, effort == Effort{}); err != nil {
 			return -1, err
 		}
-		s.decide(id, effort == Effort{})
 	}
 	if n := &s.nodes[id]; !n.dead && n.best != none {
 		return int(s.edges[n.best].action), nil
@@ -131,18 +140,29 @@ func (s *Search) Decide(ctx context.Context, state mdp.State, effort Effort) (in
 	return -1, nil
 }
 
-// findWayOut makes sure that a node has an action, and tries a little harder if none is known to end well.
-func (s *Search) findWayOut(ctx context.Context, id int32) error {
+// settle gives a node its final action. It first tries a little harder if none is known to end well.
+func (s *Search) settle(ctx context.Context, id int32, wholeWay bool) error {
 	const mostTries = 8
-	for try := 0; try < mostTries && !s.nodes[id].dead; try++ {
-		if s.nodes[id].best != none && (s.options.Lookahead > 0 || s.options.Discounted || s.wayOut(id) != none) {
+	if s.nodes[id].best == none {
+		if err := s.think(ctx, Effort{Rollouts: 1}, id, nil); err != nil {
+			return err
+		}
+	}
+	for try := 0; !s.nodes[id].dead && s.wasted < spareWork+s.steps/4; try++ {
+		walked, steps := s.walked, s.steps
+		if s.decide(id, wholeWay) {
+			break
+		} else if s.options.Lookahead > 0 || s.options.Discounted || try == mostTries {
+			s.wasted += (s.walked - walked) / 16
 			break
 		}
 		if err := s.think(ctx, Effort{Rollouts: 1 << try}, id, nil); err != nil {
 			return err
 		}
 		s.buryIfShut(id)
+		s.wasted += (s.walked-walked)/16 + (s.steps-steps)*(2+len(s.states.State(0))/8)
 	}
+	s.nodes[id].decided = true
 	return nil
 }
 

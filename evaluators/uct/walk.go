@@ -28,6 +28,7 @@ func (g *graph) walk(from visit, allEdges bool, enter func(target int32) bool, l
 			continue
 		}
 		target := g.branches[e.from+v.branch].node
+		g.walked++
 		if v.branch++; target >= 0 && g.nodes[target].stamp == g.stamp {
 			continue
 		}
@@ -64,9 +65,6 @@ func (g *graph) endsWell(target int32) bool {
 
 // wayOut returns the best edge of a node from which the goal is known to be in reach without coming back.
 func (g *graph) wayOut(id int32) int32 {
-	if g.walk(g.visit(id, false), false, g.endsWell, func(int32) {}) {
-		return g.nodes[id].best
-	}
 	var edges []int32
 	for e := g.nodes[id].first; e != none; e = g.edges[e].sibling {
 		edges = append(edges, e)
@@ -83,21 +81,23 @@ func (g *graph) wayOut(id int32) int32 {
 	return none
 }
 
-// decide fixes the action of a node. With no thinking to come, it fixes a whole way to the goal, which
-// later decisions need not find again.
-func (g *graph) decide(id int32, wholeWay bool) {
-	if wholeWay && g.walk(g.visit(id, false), false, g.endsWell, func(int32) {}) {
-		for _, v := range g.stack {
-			g.nodes[v.node].decided, g.nodes[v.node].safe = true, true
+// decide picks an action from which the goal is known to be in reach, and reports whether there is one. With
+// no thinking to come, it fixes a whole way there, which later decisions need not find again.
+func (g *graph) decide(id int32, wholeWay bool) bool {
+	if g.walk(g.visit(id, false), false, g.endsWell, func(int32) {}) {
+		for i := 0; wholeWay && i < len(g.stack); i++ {
+			g.nodes[g.stack[i].node].decided, g.nodes[g.stack[i].node].safe = true, true
 		}
-		return
+		return true
 	}
-	if g.gamma == 1 {
-		if e := g.wayOut(id); e != none {
-			g.nodes[id].best = e
-		}
+	if g.gamma < 1 {
+		return false
 	}
-	g.nodes[id].decided = true
+	e := g.wayOut(id)
+	if e != none {
+		g.nodes[id].best = e
+	}
+	return e != none
 }
 
 // buryIfShut marks a node and all beyond it as dead ends, if everything there has been tried in vain.

@@ -9,6 +9,7 @@ import (
 const (
 	// A group has at most 2^mostGroupBits states, and all groups together about groupStates.
 	mostGroupBits  = 12
+	usualLeastBits = 6 // which holds a host
 	leastGroupBits = 3
 	groupStates    = 1 << 17
 	// groupWork is about the number of terms that may be analysed for all groups.
@@ -28,7 +29,7 @@ func (r *Reduction) groups() [][]int {
 		total += widths[i]
 	}
 	limit := mostGroupBits
-	for limit > leastGroupBits && (total/limit<<limit > groupStates || r.analysisWork(limit) > groupWork) {
+	for limit > usualLeastBits && total/limit<<limit > groupStates || limit > leastGroupBits && r.analysisWork(limit) > groupWork+512*total {
 		limit--
 	}
 	joined := newPartition(len(r.spans))

@@ -31,6 +31,10 @@ type loader struct {
 	adjacent                map[*rules.Instance][]*rules.Instance
 }
 
+func newLoader(m *Model, document *yamldoc.Document) *loader {
+	return &loader{Model: m, document: document, failed: map[yamldoc.Node]bool{}, values: map[yamldoc.Node]any{}}
+}
+
 const (
 	constantRule = rules.Use(0)
 	stateRule    = rules.UseState
@@ -42,7 +46,7 @@ const (
 func (l *loader) load(root yamldoc.Node) {
 	top := root.Fields("$schema", "version", "name", "params", "weights", "state", "define", "goal", "reward",
 		"actions", "scenarios", "alerts", "policies", "attacker", "components", "inventory")
-	if !root.IsMapping() || !l.checkVersion(top.Get("version")) {
+	if !root.IsMapping() || !top.Get("version").IsVersion(formatVersion) {
 		return
 	}
 	l.Name, _ = top.Get("name").Name()
@@ -60,26 +64,23 @@ func (l *loader) load(root yamldoc.Node) {
 		return top.Need(key, example)
 	}
 	actions := append(readActions(need("actions", "{block: {set: {attacked: false}}}")), l.instanceActions()...)
-	l.declareMetrics(actions)
+	// The reward may read the metrics of a component that has no instance.
+	mentioned := slices.Clone(actions)
+	for _, c := range l.components {
+		mentioned = append(mentioned, c.actions...)
+	}
+	l.metrics = metricNames(mentioned)
+	l.declareMetrics(l.metrics)
 	l.scope.Record("alert", rules.UseAlert, alertRecord(new(alerts.Alert), alerts.Fields(), map[string]any{}))
 	l.loadNames(need("state", "{attacked: true}"), top.Get("define"))
 	l.loadGoal(need("goal", `"!attacked"`))
-	l.side = l.loadSide(actions, need("reward", "-action.time"))
+	l.side = l.loadSide(actions, l.metrics, l.rule(need("reward", "-action.time"), rules.Real, rewardRule))
 	l.loadScenarios(top.Get("scenarios"))
 	l.loadAlerts(top.Get("alerts"))
 	l.loadPolicies(top.Get("policies"))
 	if attacker := top.Get("attacker"); attacker.Present() {
 		l.loadAttacker(attacker)
 	}
-}
-
-func (l *loader) checkVersion(n yamldoc.Node) bool {
-	version, ok := n.Scalar("a version")
-	if ok && version != formatVersion {
-		n.Fail("version", fmt.Sprintf("the model is in format version %v, and this Riposte reads version %d", version, formatVersion), "use a newer Riposte")
-		return false
-	}
-	return true
 }
 
 func (l *loader) declarable(entry yamldoc.Entry) bool {
@@ -210,20 +211,6 @@ func (l *loader) policyRule(fields yamldoc.Fields, actions map[string]int) polic
 		l.fail(fields.Get("do"), "unknown-name", fmt.Sprintf("unknown action %q", name), diag.Suggest(l.place.Self.Member(name), l.actionNames()))
 	}
 	return policyRule{l.condition(fields.Get("when"), stateRule), index}
-}
-
-func (l *loader) loadAttacker(n yamldoc.Node) {
-	fields := n.Fields("actions", "reward", "discount", "busy")
-	actions := readActions(fields.Need("actions", "{exploit: {set: {attacked: true}}}"))
-	l.declareMetrics(actions)
-	attacker := l.loadSide(actions, fields.Need("reward", "action.damage"))
-	l.attacker = &attacker
-	if discount, ok := l.number(fields.Get("discount")); ok && (discount < 0 || discount >= 1) {
-		fields.Get("discount").Fail("range", "the discount must be at least 0 and less than 1", "")
-	}
-	if busy, ok := l.number(fields.Get("busy")); ok && busy < 0 {
-		fields.Get("busy").Fail("range", "the busy time cannot be negative", "")
-	}
 }
 
 func sortedKeys(table map[string]any) []string { return slices.Sorted(maps.Keys(table)) }

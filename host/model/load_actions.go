@@ -56,22 +56,21 @@ func metricNames(actions []writtenAction) []string {
 	return names
 }
 
-func (l *loader) declareMetrics(actions []writtenAction) {
+func (l *loader) declareMetrics(metrics []string) {
 	zeros := map[string]any{}
-	for _, name := range metricNames(actions) {
+	for _, name := range metrics {
 		zeros[name] = 0.0
 	}
 	l.scope.Record("action", rules.UseAction, zeros)
 	l.scope.Record("worst", rules.UseAction, zeros)
 }
 
-func (l *loader) loadSide(written []writtenAction, reward yamldoc.Node) side {
-	s := side{metrics: metricNames(written), worst: map[string]any{}}
-	shared := l.rule(reward, rules.Real, rewardRule)
+func (l *loader) loadSide(written []writtenAction, metrics []string, reward rule) side {
+	s := side{reward: reward, metrics: metrics, worst: map[string]any{}}
 	var rewarded []string
 	var last *instance
 	for i, w := range written {
-		a := l.action(w, shared)
+		a := l.action(w, reward)
 		if a.reward.Rule != nil && (i == 0 || w.owner != last && (last == nil || w.owner.component != last.component)) {
 			rewarded = append(rewarded, a.reward.Fields("action")...)
 		}

@@ -121,7 +121,11 @@ func (s *side) effects(yield func(assignment) bool) {
 }
 
 func (c *Machine) rewardRecords(a *action) rules.Records {
-	return rules.Records{"action": a.metrics, "worst": c.model.worst, "weights": c.weights}
+	worst := c.model.worst
+	if a.worst != nil {
+		worst = a.worst
+	}
+	return rules.Records{"action": a.metrics, "worst": worst, "weights": c.weights}
 }
 
 func (c *Machine) bindAction(a *action) boundAction {

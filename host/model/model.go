@@ -19,15 +19,14 @@ const MaxBytes = yamldoc.MaxBytes
 type Model struct {
 	Name string
 
-	scope   *rules.Scope
-	params  []string
-	initial State
-	weights map[string]any
-	goal    rule
-	goals   []rule // that it joins
-	side           // the defender's
-	// attacker is checked with the rest, but planning does not use it.
-	attacker *side
+	scope    *rules.Scope
+	params   []string
+	initial  State
+	weights  map[string]any
+	goal     rule
+	goals    []rule // that it joins
+	side            // the defender's
+	attacker *opponent
 
 	scenarios  []scenario
 	alertRules []alertRule
@@ -49,6 +48,7 @@ type rule struct {
 // side is what one player can do, and how it values that.
 type side struct {
 	actions []action
+	reward  rule // of the actions whose component has none of its own
 	metrics []string
 	worst   map[string]any
 }
@@ -60,6 +60,7 @@ type action struct {
 	reward   rule
 	outcomes []outcome
 	metrics  map[string]any // all of the side's, for the reward
+	worst    map[string]any // set for the attacker, whose actions a game binds beside the defender's
 }
 
 type outcome struct {
@@ -110,9 +111,8 @@ type policyRule struct {
 // key of that name; name stands for the file in findings.
 func Load(name string, source []byte, params map[string]any) (*Model, diag.List) {
 	document, root := yamldoc.Parse(name, source)
-	l := &loader{Model: &Model{scope: rules.NewScope()}, document: document, overrides: params}
-	l.failed, l.values = map[yamldoc.Node]bool{}, map[yamldoc.Node]any{}
-	if root.Present() {
+	l := newLoader(&Model{scope: rules.NewScope()}, document)
+	if l.overrides = params; root.Present() {
 		l.load(root)
 	}
 	findings := document.Findings()
@@ -153,11 +153,11 @@ func (m *Model) Warnings(reweighted bool) (warnings []string) {
 	if reweighted && !slices.ContainsFunc(m.actions, func(a action) bool { return a.reward.Uses&rules.UseWeights != 0 }) {
 		warnings = append(warnings, "the reward does not read weights, so they change nothing")
 	}
-	if m.attacker != nil {
-		warnings = append(warnings, "the model's attacker is assumed to do nothing")
-	}
 	return warnings
 }
+
+// HasAttacker reports whether the model is a game.
+func (m *Model) HasAttacker() bool { return m.attacker != nil }
 
 // HasAlertRules reports whether alerts can move the model's state.
 func (m *Model) HasAlertRules() bool { return len(m.alertRules)+len(m.watches) > 0 }

@@ -93,7 +93,7 @@ func (m *Model) reweigh(a *action, prefix string, cases []Case) error {
 		for j, c := range cases {
 			fmt.Fprintf(&source, "%s ? %s : ", strings.Join(tests[j], " && "), spell(c.Believed[i]))
 		}
-		compiled, mistakes := m.scope.Compile(fmt.Sprintf("%s1.0 * %s%d", &source, prefix, i), stateRule)
+		compiled, mistakes := m.scope.Compile(fmt.Sprintf("%s1.0 * %s%d", &source, prefix, i), stateRule, rules.Place{})
 		if compiled == nil {
 			return fmt.Errorf("cannot revise the probabilities of %s: %v", a.Name, mistakes)
 		}

@@ -1,14 +1,12 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/uct"
 	"github.com/riposte-irs/riposte/host/internal/rules"
-	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
 // Relaxed is a reduced model in small groups of attributes, each of which can be solved exactly.
@@ -64,7 +62,7 @@ func (r *Reduction) Relax(ctx context.Context, reduced bool) (*Relaxed, error) {
 		}
 		x.Near[numbers[action]] = distinct(near)
 	}
-	x.findStrain(searched, numbers)
+	x.Senses = x.senses(searched, numbers)
 	for _, g := range x.groups {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -79,30 +77,6 @@ func (r *Reduction) Relax(ctx context.Context, reduced bool) (*Relaxed, error) {
 		x.Parts = append(x.Parts, part)
 	}
 	return x, nil
-}
-
-// findStrain takes a middling action, among those whose reward reads several groups, to stand for them all.
-func (x *Relaxed) findStrain(searched *Machine, numbers map[int]int) {
-	r := x.reduction
-	strained := slices.DeleteFunc(slices.Clone(r.Whole.Actions), func(action int) bool {
-		e := &r.effects[action]
-		return !(e.reward.High < 0) || !slices.ContainsFunc(e.reads, func(i int) bool {
-			return x.groupOf[i] != x.owner(action) && !slices.Contains(e.conditions, i)
-		})
-	})
-	if 2*len(strained) <= len(r.Whole.Actions) {
-		return
-	}
-	slices.SortStableFunc(strained, func(a, b int) int { return cmp.Compare(r.effects[a].reward.High, r.effects[b].reward.High) })
-	typical := strained[len(strained)/2]
-	x.Strain = func() func(mdp.State) float64 {
-		s, action, least := searched.newStepper(), numbers[typical], r.effects[typical].reward.High
-		return func(state mdp.State) float64 {
-			s.pair = append(append(s.pair[:0], state...), state...)
-			reward, _ := s.reward(action, s.pair, state) // a failure counts only if the action is taken there
-			return max(1, reward/least)
-		}
-	}
 }
 
 func (x *Relaxed) findGroups() {
@@ -123,6 +97,9 @@ func (x *Relaxed) findGroups() {
 		x.Unbounded = x.Unbounded || x.owner(action) == nil && r.effects[action].reward.High > 0
 	}
 	for _, condition := range r.goal {
+		if len(condition.reads) == 0 { // so it never holds
+			x.groups = append(x.groups, &group{layout: r.machine.layout.Select(nil, r.start), goal: []conjunct{condition}})
+		}
 		for _, attribute := range condition.reads {
 			if g := x.groupOf[attribute]; g != nil && (len(g.goal) == 0 || g.goal[len(g.goal)-1].Rule != condition.Rule) {
 				g.goal = append(g.goal, condition)

@@ -32,7 +32,7 @@ type scheduler struct {
 func (m *Model) LoadSchedule(name string, source []byte) ([]Phase, diag.List) {
 	document, root := yamldoc.Parse(name, source)
 	s := &scheduler{
-		loader:   &loader{Model: m, document: document},
+		loader:   newLoader(m, document),
 		declared: slices.Clone(m.actions), actual: slices.Clone(m.actions), absent: make([]bool, len(m.actions)), numbers: map[string]int{},
 	}
 	for i, a := range m.actions {
@@ -150,7 +150,10 @@ func (s *scheduler) setAbsent(n yamldoc.Node, absent bool, verb string) {
 
 func (s *scheduler) addNew(n yamldoc.Node) {
 	written := readActions(n)
-	for i, a := range s.loadSide(written, yamldoc.Node{}).actions {
+	if s.reward.Rule == nil {
+		n.Fail("missing-key", "a new action needs the model's own reward, and only its components have one", "add a reward to the model")
+	}
+	for i, a := range s.loadSide(written, s.metrics, s.reward).actions {
 		if _, taken := s.numbers[a.Name]; taken {
 			written[i].Key.Fail("conflict", "there is already an action called "+a.Name, "to bring it back after removing it, write add: ["+a.Name+"]")
 			continue

@@ -49,6 +49,7 @@ func (m *Model) assign(runner *rules.Runner, set []assignment, state State, reco
 
 // Set changes attributes of a state by name. A string stands for a Boolean or number where one is needed.
 func (m *Model) Set(state State, values map[string]any) error {
+	values = m.forEachInstance(values)
 	for _, name := range sortedKeys(values) {
 		i, found := m.scope.Find(name)
 		if !found && slices.Contains(m.params, name) {
@@ -66,6 +67,23 @@ func (m *Model) Set(state State, values map[string]any) error {
 		}
 	}
 	return nil
+}
+
+// forEachInstance writes out names like hosts.infected. A value for one instance stands over that for its list.
+func (m *Model) forEachInstance(values map[string]any) map[string]any {
+	each := maps.Clone(values)
+	for _, name := range sortedKeys(values) {
+		owner, member, _ := strings.Cut(name, ".")
+		if list := m.scope.Reference(owner); list != nil && !list.Single && member != "" {
+			delete(each, name)
+			for _, instance := range list.Instances {
+				if _, own := values[instance.Member(member)]; !own {
+					each[instance.Member(member)] = values[name]
+				}
+			}
+		}
+	}
+	return each
 }
 
 // parsed reads a string as a Boolean or a finite number, if it is one.

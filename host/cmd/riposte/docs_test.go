@@ -45,6 +45,10 @@ func TestDocs(t *testing.T) {
 				t.Errorf("%s shows\n%s\nbut the command prints\n%s", page, body, output)
 			case language == "yaml" && strings.HasPrefix(body, "plugins:"):
 				checkPluginConfig(t, page, body)
+			case language == "yaml" && strings.Contains(body, "\nnodes:"):
+				if report := host.CheckScenario(page, []byte(body)); len(report.Diagnostics) > 0 {
+					t.Error(report.Diagnostics)
+				}
 			case language == "yaml" && strings.Contains(body, "\ngoal:"):
 				if report, err := host.Check(t.Context(), page, []byte(body)); err != nil || len(report.Diagnostics) > 0 {
 					t.Error(report, err)

@@ -63,8 +63,8 @@ func (f *modelFlags) registerSearch(cmd *cobra.Command) {
 	complete(cmd, "solver", cobra.FixedCompletions([]string{"auto", "vi", "uct"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// patience is the time after which work is ended. A search keeps to the budget itself, and even one that
-// has too little is better late than without a plan.
+// patience is the time after which work is ended. Work that keeps to the budget itself is better late than
+// without a plan, so for that it bounds only the wait for input.
 func (f *modelFlags) patience() time.Duration {
 	if !f.keepsBudget || f.search.Solver == host.SolverVI {
 		return f.budget
@@ -75,6 +75,7 @@ func (f *modelFlags) patience() time.Duration {
 // job is a model with what the flags ask of it.
 type job struct {
 	model   *host.Model
+	info    host.Info
 	options host.Options
 	skipped int // events of the logs
 }
@@ -84,11 +85,16 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Cont
 	ctx, stop := context.WithCancelCause(cmd.Context())
 	defer stop(nil)
 	began := time.Now()
+	haveRead := func() {}
 	if f.budget > 0 {
-		defer time.AfterFunc(f.patience(), func() { stop(host.ErrBudget) }).Stop()
+		timer := time.AfterFunc(f.patience(), func() { stop(host.ErrBudget) })
+		if f.patience() > f.budget {
+			haveRead = func() { timer.Stop() }
+		}
+		defer timer.Stop()
 	}
-	if inputs := slices.Concat(f.logs, []string{path}); slices.Contains(inputs[slices.Index(inputs, "-")+1:], "-") {
-		return nil, badInput("only one file can come from standard input")
+	if err := oneFromStdin(slices.Concat(f.logs, []string{path})); err != nil {
+		return nil, err
 	}
 	j := new(job)
 	var err error
@@ -98,11 +104,18 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, work func(context.Cont
 	if j.model, err = loadModel(cmd, path); err != nil {
 		return nil, err
 	}
+	if j.info, err = j.model.InfoWith(j.options.Set); err != nil {
+		return nil, err
+	}
+	if len(f.logs) == 0 {
+		haveRead()
+	}
 	if f.budget > 0 {
 		j.options.Budget = max(1, f.budget-time.Since(began))
 	}
 	if len(f.logs) > 0 {
 		j.options.Alerts = func(yield func(alerts.Alert) bool) {
+			defer haveRead()
 			more := true
 			for i := 0; i < len(f.logs) && more && ctx.Err() == nil; i++ {
 				if err := f.readAlerts(cmd, f.logs[i], func(a alerts.Alert) bool { more = yield(a); return more }); err != nil {

@@ -49,7 +49,11 @@ func loadModel(cmd *cobra.Command, path string) (*host.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return host.Load(name, source)
+	model, err := host.Load(name, source)
+	if err != nil && host.IsScenario(source) {
+		return nil, badInput("%s is a scenario of a moving target defence, which riposte mtd reads", name)
+	}
+	return model, err
 }
 
 func oneArgument(what string) cobra.PositionalArgs {

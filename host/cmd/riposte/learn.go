@@ -42,7 +42,7 @@ func newLearn() *cobra.Command {
 	}
 	f.register(cmd, "discount by `G` from 0 to 1 for each step, as the papers do (default none)")
 	flags := cmd.Flags()
-	flags.Lookup("solver").Hidden, flags.Lookup("no-reduce").Hidden = true, true
+	flags.Lookup("no-reduce").Hidden = true
 	flags.StringVar((*string)(&f.options.Algorithm), "algorithm", string(host.QLearning), "learn by `NAME`: q-learning, sarsa or adaptive")
 	flags.IntVar(&f.episodes, "episodes", 0, "train for `N` episodes (default 200000, after the schedule's last change)")
 	flags.Float64SliceVar(&f.alphas, "alpha", nil, "learn at the constant `RATE`, above 0 and up to 1; with several, train once for each")
@@ -52,7 +52,7 @@ func newLearn() *cobra.Command {
 	flags.StringVar(&f.schedule, "schedule", "", "change the system during training, as `FILE` says")
 	flags.StringVar(&f.load, "load", "", "go on from what was saved in `FILE`")
 	flags.StringVar(&f.save, "save", "", "save what has been learned to `FILE`")
-	flags.Uint64Var(&f.options.Seed, "seed", 1, "draw the random numbers from seed `N`")
+	flags.Uint64Var(&f.search.Seed, "seed", 1, "draw the random numbers from seed `N`")
 	flags.StringVar(&f.plot, "plot", "", "draw the learning curve to `FILE`, an .svg or a .png")
 	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON, a line for each alpha")
 	complete(cmd, "algorithm", cobra.FixedCompletions(host.Algorithms(), cobra.ShellCompDirectiveNoFileComp))
@@ -85,10 +85,10 @@ func (f *learnFlags) learn(cmd *cobra.Command, path string) error {
 		}
 	}
 	if !f.asJSON {
-		printLearning(cmd.OutOrStdout(), j.model.Info(), results)
+		printLearning(cmd.OutOrStdout(), j.info, results)
 	}
 	if err == nil && f.plot != "" {
-		err = plotLearning(f.plot, j.model.Info(), results)
+		err = plotLearning(f.plot, j.info, results)
 	}
 	if err != nil {
 		return err

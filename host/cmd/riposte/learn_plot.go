@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
@@ -56,7 +57,7 @@ func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
 			continue
 		}
 		left, right := float64(phase.After-origin+1), float64(phaseEnd(results[0], from+i)-origin)
-		low, high := *phase.Optimum-*phase.OptimumDeviation, *phase.Optimum+*phase.OptimumDeviation
+		low, high := *phase.Optimum-deviation(phase.OptimumDeviation), *phase.Optimum+deviation(phase.OptimumDeviation)
 		band, err := plotter.NewPolygon(plotter.XYs{{X: left, Y: low}, {X: right, Y: low}, {X: right, Y: high}, {X: left, Y: high}})
 		if err != nil {
 			return err
@@ -100,7 +101,7 @@ func frame(p *plot.Plot, phases []host.Phase, rewards []float64) {
 	low := rewards[len(rewards)/8]
 	for _, phase := range phases {
 		if phase.Optimum != nil {
-			low = min(low, *phase.Optimum-*phase.OptimumDeviation)
+			low = min(low, *phase.Optimum-deviation(phase.OptimumDeviation))
 		}
 	}
 	span := max(p.Y.Max-low, 0.05*math.Abs(low))
@@ -133,3 +134,6 @@ func (w wholeTicks) Ticks(low, high float64) []plot.Tick {
 	}
 	return ticks
 }
+
+// deviation is 0 where the optimum is known only by reduction.
+func deviation(known *float64) float64 { return *cmp.Or(known, new(0.0)) }

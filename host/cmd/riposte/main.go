@@ -85,18 +85,19 @@ func newRoot(loader *plugin.Loader) *cobra.Command {
 		Use:   "riposte",
 		Short: "Plan the response to an intrusion",
 		Long: `Riposte reads a model of your system and the alerts of your IDS, and finds the best whole plan
-to make the system secure again.
+to make the system secure again. It also measures how long a moving target defence delays an attacker.
 
 Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan can reach the goal,
 130 interrupted.`,
 		Example: `  riposte check examples/single-host.yaml
   riposte plan examples/single-host.yaml --alerts examples/alerts.json
-  riposte simulate examples/single-host.yaml --scenario combined`,
+  riposte simulate examples/single-host.yaml --scenario combined
+  riposte mtd examples/mtd/multi-low-sfr.yaml`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newCheck(), newPlan(), newSimulate(), newTradeoffs(), newLearn(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
+	root.AddCommand(newCheck(), newPlan(), newSimulate(), newTradeoffs(), newLearn(), newGame(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
 	return root
 }
 

@@ -40,6 +40,9 @@ is searched for, and comes with an estimate of its reward and a bound on the bes
 			} else if err := printJSON(cmd, plan); err != nil {
 				return err
 			}
+			if plan.Search != nil && plan.GoalReachable && plan.GoalProbability == 0 && (j.options.Gamma == nil || *j.options.Gamma == 1) {
+				return errors.New("the search found no plan that reaches the goal, though there may be one; raise --budget, or try --solver vi")
+			}
 			return noPlanUnless(plan.GoalReachable)
 		},
 	}

@@ -18,7 +18,7 @@ import (
 const shownSteps = 100
 
 func printPlan(out io.Writer, j *job, plan *host.Plan) {
-	info := j.model.Info()
+	info := j.info
 	printStart(out, info, plan.Changes, plan.Alerts)
 	switch {
 	case !plan.GoalReachable && len(plan.Steps) == 0:
@@ -102,14 +102,8 @@ func describeReduction(r *host.Reduction) string {
 func stepTable(info host.Info, plan *host.Plan) *table {
 	t := &table{left: []int{1}}
 	t.row(slices.Concat([]string{"#", "action"}, info.Metrics)...)
-	amounts := func(metrics map[string]float64) (cells []string) {
-		for _, name := range info.Metrics {
-			cells = append(cells, number(metrics[name]))
-		}
-		return cells
-	}
 	for i, step := range plan.Steps[:min(len(plan.Steps), shownSteps)] {
-		t.row(slices.Concat([]string{strconv.Itoa(i + 1), step.Action}, amounts(step.Metrics))...)
+		t.row(slices.Concat([]string{strconv.Itoa(i + 1), step.Action}, amounts(info, step.Metrics))...)
 		for _, o := range step.Outcomes {
 			if len(step.Outcomes) > 1 {
 				t.note("if %s, %s: %s", condition(info, step, o), percent(o.P), sequel(o, i+1, plan))
@@ -127,9 +121,16 @@ func stepTable(info host.Info, plan *host.Plan) *table {
 	if plan.Expected == nil {
 		t.note("The plan can go on for ever, so it has no expected totals.")
 	} else if len(info.Metrics) > 0 {
-		t.row(slices.Concat([]string{"", "expected total"}, amounts(plan.Expected))...)
+		t.row(slices.Concat([]string{"", "expected total"}, amounts(info, plan.Expected))...)
 	}
 	return t
+}
+
+func amounts(info host.Info, metrics map[string]float64) (cells []string) {
+	for _, name := range info.Metrics {
+		cells = append(cells, number(metrics[name]))
+	}
+	return cells
 }
 
 // condition tells one outcome of a step from the others, by its name or else by what it changes.

@@ -26,12 +26,7 @@ func builtins() plugin.Builtins {
 		Executors: map[string]func() sdk.Executor{
 			"command": command.New, "nftables": nftables.New, "systemd": systemd.New, "webhook": webhook.New,
 		},
-		Strategies: map[string]func() sdk.Strategy{
-			"adaptive":  func() sdk.Strategy { return new(strategies.Adaptive) },
-			"bernoulli": func() sdk.Strategy { return new(strategies.Bernoulli) },
-			"interval":  func() sdk.Strategy { return new(strategies.Interval) },
-			"periodic":  func() sdk.Strategy { return new(strategies.Periodic) },
-		},
+		Strategies: strategies.All(),
 	}
 }
 

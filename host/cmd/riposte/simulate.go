@@ -50,10 +50,10 @@ func newSimulate() *cobra.Command {
 			if asJSON {
 				err = printJSON(cmd, result)
 			} else {
-				printSimulation(cmd.OutOrStdout(), j.model.Info(), result)
+				printSimulation(cmd.OutOrStdout(), j.info, result)
 			}
 			if err == nil && plotFile != "" {
-				err = plotSimulation(plotFile, j.model.Info(), result)
+				err = plotSimulation(plotFile, j.info, result)
 			}
 			if err != nil {
 				return err

@@ -47,7 +47,7 @@ you can pick a plan by what it costs, without guessing weights. All have the bes
 			if asJSON {
 				err = printJSON(cmd, result)
 			} else {
-				printTradeoffs(cmd.OutOrStdout(), j.model.Info(), result, show)
+				printTradeoffs(cmd.OutOrStdout(), j.info, result, show)
 			}
 			if err == nil && plotFile != "" {
 				err = plotTradeoffs(plotFile, result)

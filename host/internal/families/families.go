@@ -124,3 +124,18 @@ actions:
       - {p: 0.15, set: {broken: true}}
 `, n)
 }
+
+// Siege is the game benchmark of Iannucci and Abdelwahed (2018): Toggle with a counter of attacks in place of done.
+func Siege(n int) string {
+	return strings.NewReplacer(
+		"name: toggle", "name: siege", "done: false", "attacks: {min: 0, max: 10, init: 3}", "goal: done", "goal: attacks == 0", "done: true", "attacks: attacks - 1",
+	).Replace(Toggle(n)) + `attacker:
+  discount: 0.9
+  reward: action.damage
+  actions:
+    attack:
+      when: attacks < 10
+      metrics: {damage: 1}
+      outcomes: [{p: 0.05, set: {attacks: attacks + 1}}, {p: 0.95}]
+`
+}

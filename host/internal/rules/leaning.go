@@ -47,3 +47,36 @@ func comparisonLeaning(op operator, left, right Span) float64 {
 		return above
 	}
 }
+
+// Distance is about the number of changes that a condition is from holding, in a single state.
+func (a *Analyser) Distance(r *Rule) float64 {
+	a.scope, a.records = r.scope, nil
+	defer func() { a.Reads = a.Reads[:0] }()
+	return a.distance(r.root, true)
+}
+
+func (a *Analyser) distance(t *term, wanted bool) (distance float64) {
+	switch {
+	case t.operator == opNot:
+		return a.distance(t.operands[0], !wanted)
+	case t.operator == opAnd && wanted || t.operator == opOr && !wanted:
+		for _, operand := range t.operands {
+			distance += a.distance(operand, wanted)
+		}
+		return distance
+	case t.operator == opAnd || t.operator == opOr:
+		distance = math.Inf(1)
+		for _, operand := range t.operands {
+			if len(operand.reads) > 0 || operand.many || a.distance(operand, wanted) == 0 {
+				distance = min(distance, a.distance(operand, wanted))
+			}
+		}
+		return distance
+	case a.term(t, wantBool) == Point(truth(wanted)):
+		return 0
+	case t.operator >= opEqual && t.operandType == Real:
+		return 1 + math.Abs(a.term(t.operands[0], wantNumber).Low-a.term(t.operands[1], wantNumber).Low)
+	default:
+		return 1
+	}
+}

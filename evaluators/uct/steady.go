@@ -1,0 +1,28 @@
+package uct
+
+import "github.com/riposte-irs/riposte/sdk/mdp"
+
+// Steadied returns the model with rewards that have the same mean under any policy, but far less spread:
+// the luck of each outcome, as the guide values it, is taken out of its reward.
+func (g *Guide) Steadied(model mdp.Model) mdp.Model { return steadied{model, g} }
+
+type steadied struct {
+	mdp.Model
+	guide *Guide
+}
+
+func (m steadied) Fork() mdp.Model { return steadied{mdp.Fork(m.Model), m.guide} }
+
+func (m steadied) Apply(state mdp.State, action int, out *mdp.Outcomes) error {
+	err := m.Model.Apply(state, action, out)
+	mean := 0.0
+	for i := 0; i < len(out.List) && err == nil; i++ {
+		change, _ := m.guide.change(state, action, out.Next(i), 0)
+		o := &out.List[i]
+		mean, o.Reward = mean+float64(o.P*(o.Reward+change)), -change
+	}
+	for i := range out.List {
+		out.List[i].Reward += mean
+	}
+	return err
+}
