@@ -75,7 +75,7 @@ func (m *memory) fill(s, id uint32, seen []tally, key uint64) (next []uint32) {
 	for _, t := range seen {
 		share := t.count / m.counts[id]
 		if at := slices.Index(next, t.to); t.to == s {
-			k.Stay = share
+			k.Stay += share
 		} else if at >= 0 {
 			k.P[at] += share
 		} else {
@@ -85,7 +85,8 @@ func (m *memory) fill(s, id uint32, seen []tally, key uint64) (next []uint32) {
 	return next
 }
 
-// apply returns where a pool's changes lead from s, or nil if that is not known for all of them.
+// apply returns where a pool's changes lead from s. One that leads to a state never seen counts as a dead end
+// if it was one elsewhere, and otherwise as no change.
 func (p *pooler) apply(s uint32, pool []tally, hopeful []bool) (seen []tally) {
 	for _, t := range pool {
 		next := slices.Clone(p.States.State(s))
@@ -95,7 +96,7 @@ func (p *pooler) apply(s uint32, pool []tally, hopeful []bool) (seen []tally) {
 		if id, found := p.States.Find(next); found {
 			t.to = id
 		} else if hopeful[t.to] {
-			return nil
+			t.to = s
 		}
 		seen = append(seen, t)
 	}

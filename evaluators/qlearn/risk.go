@@ -72,7 +72,8 @@ func (e *estimate) beats(other *estimate, wary bool) bool {
 	if wary {
 		variance = min(variance, 2*own)
 	}
-	return lead > significant*math.Sqrt(variance)
+	// A lead far below the error of the chance itself comes from the method, and not from the steps.
+	return lead > significant*math.Sqrt(max(variance, own/400))
 }
 
 // reweighed returns a kind with each probability changed by so many of its standard errors. Outcome 0 is staying.
