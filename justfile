@@ -1,5 +1,8 @@
 set shell := ["bash", "-euo", "pipefail", "-c"]
 
+import? "wasm/browser.just"
+import? "host/respond/live.just"
+
 linter_version := "2.15.0"
 linter := justfile_directory() / ".tools" / "golangci-lint-" + linter_version / "golangci-lint"
 
