@@ -108,13 +108,7 @@ func (s *system) describeStart() (state, changes map[string]any) {
 		return nil, nil
 	}
 	initial, _ := s.file.Start("")
-	state, changes = s.file.Values(s.start), map[string]any{}
-	for name, value := range s.file.Values(initial) {
-		if state[name] != value {
-			changes[name] = state[name]
-		}
-	}
-	return state, changes
+	return s.file.Values(s.start), s.file.Differences(initial, s.start)
 }
 
 func (plan *Plan) doubts(gamma *float64) []string {

@@ -114,9 +114,9 @@ func (s *system) applyAlerts(ctx context.Context) error {
 		return optionErrorf("the model has no rules under alerts, so alerts cannot move its state")
 	}
 	counts := &AlertCounts{Unmatched: map[string]int{}}
-	monitor := s.file.NewMonitor()
+	monitor, memory := s.file.NewMonitor(), new(model.Memory)
 	for alert := range s.options.Alerts {
-		matched, err := monitor.Apply(&alert, s.start)
+		matched, err := monitor.Apply(&alert, s.start, memory)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (s *system) applyAlerts(ctx context.Context) error {
 			counts.Unmatched[alert.Signature]++
 		}
 	}
-	counts.Addresses = monitor.Addresses()
+	counts.Addresses = s.file.Addresses(memory)
 	s.alerts, s.options.Alerts = counts, nil
 	return ctx.Err()
 }

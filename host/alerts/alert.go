@@ -1,4 +1,5 @@
-// Package alerts reads the logs of intrusion detection systems into one Alert type. It reads Suricata's EVE.
+// Package alerts reads the logs of intrusion detection systems into one Alert type. It reads those of
+// Suricata, Snort, Falco and Wazuh, and tells them apart line by line.
 package alerts
 
 import (
@@ -30,17 +31,20 @@ type Alert struct {
 	// and is often the victim replying.
 	Attacker netip.Addr `json:"attacker,omitzero"`
 	Target   netip.Addr `json:"target,omitzero"`
+	// Forgeable says that the attacker's address could be someone else's: it comes from a packet, and the log
+	// does not show that a TCP handshake was completed.
+	Forgeable bool `json:"forgeable,omitzero"`
 }
 
 // Fields lists the names by which rules read an alert. They are its JSON names.
 func Fields() []string {
 	return []string{
 		"time", "format", "id", "signature", "category", "severity", "proto",
-		"src_ip", "src_port", "dest_ip", "dest_port", "host", "attacker", "target",
+		"src_ip", "src_port", "dest_ip", "dest_port", "host", "attacker", "target", "forgeable",
 	}
 }
 
-// Field returns a field as rules see it: an int or a string, which is empty if unknown. It returns nil
+// Field returns a field as rules see it: a bool, an int or a string, which is empty if unknown. It returns nil
 // for a name that is not among Fields.
 func (a *Alert) Field(name string) any {
 	switch name {
@@ -75,6 +79,8 @@ func (a *Alert) Field(name string) any {
 		return addressText(a.Attacker)
 	case "target":
 		return addressText(a.Target)
+	case "forgeable":
+		return a.Forgeable
 	default:
 		return nil
 	}

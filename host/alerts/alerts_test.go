@@ -48,7 +48,7 @@ func TestFieldsAreNormalised(t *testing.T) {
 {"event_type":"alert","timestamp":"2009-11-24T21:27:09.534255","src_ip":null,"src_port":null,"proto":"ICMP","flow":null,"alert":{"signature":null,"severity":255}}`)
 	got, _ := json.Marshal(found)
 	want := `[{"time":"2026-01-02T01:00:00.25Z","format":"suricata-eve","id":4294967295,"signature":"GNU/Linux é","category":"Misc","severity":4,` +
-		`"proto":"TCP","src_ip":"2001:db8::1","src_port":4444,"dest_ip":"10.0.0.7","dest_port":21,"host":"edge","attacker":"2001:db8::1","target":"10.0.0.7"},` +
+		`"proto":"TCP","src_ip":"2001:db8::1","src_port":4444,"dest_ip":"10.0.0.7","dest_port":21,"host":"edge","attacker":"2001:db8::1","target":"10.0.0.7","forgeable":true},` +
 		`{"format":"suricata-eve","severity":1,"proto":"ICMP"}]`
 	if string(got) != want || err != nil {
 		t.Fatalf("got %s, %v", got, err)
@@ -127,7 +127,7 @@ func TestBadLinesAreReportedAndTheRestRead(t *testing.T) {
 		`{"event_type":"alert","src_ip":"10.0.`: "broken or incomplete",
 		`{`:                                     "broken or incomplete",
 		`hello`:                                 "not a JSON object",
-		`{"rule":"Falco"}`:                      "no event_type",
+		`{"rule":"Falco"}`:                      "neither Suricata",
 		`{"event_type":"alert"}`:                `without an "alert"`,
 		`{"event_type":"alert","src_ip":"me","alert":{}}`:           `src_ip is "me"`,
 		`{"event_type":"alert","dest_port":70000,"alert":{}}`:       "dest_port",
@@ -163,6 +163,9 @@ func FuzzReader(f *testing.F) {
 	for line := range strings.Lines(sample(f)) {
 		f.Add(line)
 	}
+	for _, c := range formats {
+		f.Add(c[0])
+	}
 	f.Add("[\n  {\n    \"event_type\": \"alert\", \"alert\": {}\n  },\n]")
 	f.Fuzz(func(t *testing.T, log string) {
 		found, _, _ := readAll(log)
@@ -172,15 +175,4 @@ func FuzzReader(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkEVE(b *testing.B) {
-	log := strings.Repeat(sample(b), 10_000)
-	b.SetBytes(int64(len(log)))
-	for b.Loop() {
-		for range alerts.NewReader(strings.NewReader(log), alerts.Options{}).All() {
-			continue
-		}
-	}
-	b.ReportMetric(float64(b.N*strings.Count(log, "\n"))/b.Elapsed().Seconds(), "lines/s")
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"strings"
+	"time"
 
 	decoding "github.com/riposte-irs/riposte/host/internal/text"
 )
@@ -16,13 +17,18 @@ import (
 // MaxEventBytes is the size of the largest event that is read. A larger one is skipped.
 const MaxEventBytes = 16 << 20
 
+var errTooLong = fmt.Errorf("the event is longer than %d MiB", MaxEventBytes>>20)
+
 const gzipMagic = "\x1f\x8b"
 
-// Options configures a Reader.
+// Options configures a Reader or a Parser.
 type Options struct {
 	// Name stands for the log in errors.
 	Name string
 	Home Home
+	// Zone is that of logs whose times have none, and Now dates those without a year. They default to the machine's.
+	Zone *time.Location
+	Now  func() time.Time
 	// OnSkip, if set, is told of each event that cannot be read. Reading goes on after it.
 	OnSkip func(*LineError)
 }
@@ -41,6 +47,7 @@ func (e *LineError) Unwrap() error { return e.Err }
 // Reader reads the alerts of one log, in memory that does not grow with it.
 type Reader struct {
 	options   Options
+	parser    *Parser
 	input     *bufio.Reader
 	line      int
 	event     []byte
@@ -54,7 +61,7 @@ type Reader struct {
 
 // NewReader returns a reader for a log with one event to a line, or indented as jq writes it.
 func NewReader(log io.Reader, options Options) *Reader {
-	return &Reader{options: options, input: bufio.NewReaderSize(decoding.Decode(log), 256<<10)}
+	return &Reader{options: options, parser: NewParser(options), input: bufio.NewReaderSize(decoding.Decode(log), 256<<10)}
 }
 
 // All yields the alerts in order, once. Check Err afterwards.
@@ -73,7 +80,7 @@ func (r *Reader) All() iter.Seq[Alert] {
 				r.skip(&LineError{r.options.Name, line, err})
 			}
 			for _, event := range unlist(string(text)) {
-				alert, isAlert, err := parseEVE(event, r.options.Home)
+				alert, isAlert, err := r.parser.parse(event)
 				if err != nil {
 					if r.skip(&LineError{r.options.Name, line, err}); r.lostAlert == nil && strings.Contains(event, `"alert"`) {
 						r.lostAlert = &LineError{r.options.Name, line, fmt.Errorf("%w; no alert in the log can be read", err)}
@@ -126,7 +133,7 @@ func (r *Reader) Err() error {
 	case r.err != nil && !errors.Is(r.err, io.EOF):
 		return r.err
 	case r.events == 0 && r.first != nil:
-		return &LineError{r.first.Name, r.first.Line, fmt.Errorf("%w; nothing in the log reads as Suricata EVE, which has one JSON event to a line", r.first.Err)}
+		return &LineError{r.first.Name, r.first.Line, fmt.Errorf("%w; nothing in the log reads as an event of Suricata, Snort, Falco or Wazuh", r.first.Err)}
 	case r.alerts == 0 && r.lostAlert != nil:
 		return r.lostAlert
 	default:
@@ -153,7 +160,7 @@ func (r *Reader) nextEvent() (event []byte, line int, err error) {
 		}
 	}
 	if !fits {
-		return nil, line, fmt.Errorf("the event is longer than %d MiB", MaxEventBytes>>20)
+		return nil, line, errTooLong
 	}
 	// The brackets and commas of a list of events.
 	if event = bytes.TrimSuffix(trim(r.event), []byte(",")); string(event) == "[" || string(event) == "]" {

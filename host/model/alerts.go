@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/internal/diag"
@@ -23,8 +24,6 @@ type Monitor struct {
 	deciding []string
 	verdicts map[string]map[*rules.Rule]bool
 	key      []byte
-
-	claims []map[string]*watched // by watch, the spare instances that have an address by now
 }
 
 // These bound the memory of the verdicts.
@@ -34,12 +33,12 @@ const (
 	maxVerdictsOfKey = 1 << 10
 )
 
-// NewMonitor returns a monitor for a stream of alerts.
+// NewMonitor returns a monitor for streams of alerts.
 func (m *Model) NewMonitor() *Monitor {
 	o := &Monitor{model: m, alert: map[string]any{}, verdicts: map[string]map[*rules.Rule]bool{}}
 	o.record = rules.Records{"alert": o.alert}
 	for _, w := range m.watches {
-		o.fields, o.claims = append(o.fields, w.match.Fields("alert")...), append(o.claims, map[string]*watched{})
+		o.fields = append(o.fields, w.match.Fields("alert")...)
 	}
 	for _, r := range m.allAlertRules() {
 		o.deciding = append(o.deciding, r.when.Fields("alert")...)
@@ -64,11 +63,11 @@ func (m *Model) allAlertRules() []alertRule {
 }
 
 // Addresses returns, by instance, the address that each of those with "address: any" has taken.
-func (o *Monitor) Addresses() map[string]string {
+func (m *Model) Addresses(memory *Memory) map[string]string {
 	addresses := map[string]string{}
-	for _, claims := range o.claims {
-		for address, instance := range claims {
-			addresses[instance.name] = address
+	for _, w := range m.watches {
+		for address, at := range memory.Claims[w.component] {
+			addresses[w.spare[at].name] = address
 		}
 	}
 	return addresses
@@ -82,13 +81,15 @@ func alertRecord(alert *alerts.Alert, fields []string, into map[string]any) map[
 }
 
 // Apply runs every rule that matches the alert, in order, and reports whether any did.
-func (o *Monitor) Apply(alert *alerts.Alert, state State) (bool, error) {
+func (o *Monitor) Apply(alert *alerts.Alert, state State, memory *Memory) (bool, error) {
 	alertRecord(alert, o.fields, o.alert)
 	o.key = o.key[:0]
 	for _, name := range o.deciding {
 		switch value := o.alert[name].(type) {
 		case string:
 			o.key = append(append(strconv.AppendInt(o.key, int64(len(value)), 10), ':'), value...)
+		case bool:
+			o.key = strconv.AppendBool(o.key, value)
 		case int:
 			o.key = append(strconv.AppendInt(o.key, int64(value), 10), ',')
 		}
@@ -102,10 +103,10 @@ func (o *Monitor) Apply(alert *alerts.Alert, state State) (bool, error) {
 			o.verdicts[string(o.key)] = verdicts
 		}
 	}
-	a := application{Monitor: o, state: state, verdicts: verdicts}
+	a := application{Monitor: o, state: state, memory: memory, at: alert.Time, verdicts: verdicts}
 	a.run(o.model.alertRules)
 	for i := range o.model.watches {
-		a.dispatch(&o.model.watches[i], o.claims[i])
+		a.dispatch(&o.model.watches[i])
 	}
 	if a.failure != nil {
 		a.failure[0].Message += fmt.Sprintf(", for the alert %.100q", alert.Signature)
@@ -118,6 +119,8 @@ func (o *Monitor) Apply(alert *alerts.Alert, state State) (bool, error) {
 type application struct {
 	*Monitor
 	state    State
+	memory   *Memory
+	at       time.Time
 	verdicts map[*rules.Rule]bool
 	matches  int
 	failure  diag.List
@@ -140,8 +143,10 @@ func (a *application) holds(when rule) bool {
 
 func (a *application) run(list []alertRule) {
 	for _, r := range list {
-		if a.holds(r.when) {
-			a.matches++
+		if !a.holds(r.when) {
+			continue
+		}
+		if a.matches++; r.window == nil || r.window.full(a.memory, a.at) {
 			a.failure = a.model.assign(&a.runner, r.set, a.state, a.record)
 		}
 	}
@@ -149,16 +154,18 @@ func (a *application) run(list []alertRule) {
 
 // dispatch runs the rules of the instances that the alert names. A new address takes the next spare
 // instance, but only if a rule of that matches.
-func (a *application) dispatch(w *watch, claims map[string]*watched) {
+func (a *application) dispatch(w *watch) {
 	result, err := a.runner.Run(w.match.Rule, nil, a.record)
 	if err != nil && a.failure == nil {
 		a.failure = a.model.failure(w.match, err, a.state)
 	}
 	written, _ := result.(string)
 	address := canonicalAddress(written)
+	claims := a.memory.Claims[w.component]
+	claim, claimed := claims[address]
 	switch named := w.byAddress[address]; {
-	case claims[address] != nil:
-		a.run(claims[address].rules)
+	case claimed && claim >= 0 && claim < len(w.spare):
+		a.run(w.spare[claim].rules)
 	case len(named) > 0 || len(w.spare) == 0 || address == "":
 		for _, instance := range named {
 			a.run(instance.rules)
@@ -166,7 +173,7 @@ func (a *application) dispatch(w *watch, claims map[string]*watched) {
 	case len(claims) < len(w.spare):
 		spare, before := w.spare[len(claims)], a.matches
 		if a.run(spare.rules); a.matches > before {
-			claims[address] = spare
+			a.memory.claim(w.component, address)
 		}
 	case slices.ContainsFunc(w.spare[0].rules, func(r alertRule) bool { return r.when.Uses&rules.UseState != 0 || a.holds(r.when) }):
 		message := fmt.Sprintf("all %d instances that take any address have one, and %.60q needs another", len(w.spare), address)

@@ -24,7 +24,7 @@ func (c *checker) starts() (starts []State, labels []string, all bool) {
 	if c.attacker != nil {
 		for _, a := range c.attacker.actions {
 			for _, o := range a.outcomes {
-				events = append(events, alertRule{a.when, o.set})
+				events = append(events, alertRule{when: a.when, set: o.set})
 			}
 		}
 	}

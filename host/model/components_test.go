@@ -78,7 +78,7 @@ func TestAssigningToAList(t *testing.T) {
 func TestAlertsReachTheInstanceThatTheyName(t *testing.T) {
 	m := mustLoad(t, network+"scenarios: {quiet: {host.infected: false}}")
 	state, _ := m.Start("quiet")
-	monitor := m.NewMonitor()
+	monitor, memory := m.NewMonitor(), new(model.Memory)
 	for _, alert := range []alerts.Alert{
 		{Target: netip.MustParseAddr("10.0.1.0"), Severity: 3},
 		{Target: netip.MustParseAddr("10.0.0.254"), Severity: 1},
@@ -88,7 +88,7 @@ func TestAlertsReachTheInstanceThatTheyName(t *testing.T) {
 		{Target: netip.MustParseAddr("192.0.2.1"), Severity: 3},
 		{Target: netip.MustParseAddr("192.0.2.1"), Severity: 3},
 	} {
-		if _, err := monitor.Apply(&alert, state); err != nil {
+		if _, err := monitor.Apply(&alert, state, memory); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -97,11 +97,11 @@ func TestAlertsReachTheInstanceThatTheyName(t *testing.T) {
 	if want := []string{"node1.infected", "node2.infected", "spare0.infected"}; !slices.Equal(infected, want) {
 		t.Errorf("%v, not %v", infected, want)
 	}
-	if got := monitor.Addresses(); !maps.Equal(got, map[string]string{"spare0": "192.0.2.1"}) {
+	if got := m.Addresses(memory); !maps.Equal(got, map[string]string{"spare0": "192.0.2.1"}) {
 		t.Error(got)
 	}
-	_, second := monitor.Apply(&alerts.Alert{Target: netip.MustParseAddr("192.0.2.2"), Severity: 3}, state)
-	if _, third := monitor.Apply(&alerts.Alert{Target: netip.MustParseAddr("192.0.2.3"), Severity: 3}, state); second != nil || third == nil {
+	_, second := monitor.Apply(&alerts.Alert{Target: netip.MustParseAddr("192.0.2.2"), Severity: 3}, state, memory)
+	if _, third := monitor.Apply(&alerts.Alert{Target: netip.MustParseAddr("192.0.2.3"), Severity: 3}, state, memory); second != nil || third == nil {
 		t.Errorf("two spare instances, and the second address gives %v and the third %v", second, third)
 	}
 }

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/riposte-irs/riposte/host/internal/rules"
 	"github.com/riposte-irs/riposte/host/internal/yamldoc"
@@ -12,7 +14,7 @@ func (l *loader) loadAlerts(own yamldoc.Node) {
 	watches := map[*component]*watch{}
 	for _, c := range l.components {
 		if match := c.fields.Get("match"); match.Present() {
-			watches[c] = &watch{match: l.rule(match, rules.String, rules.UseAlert), byAddress: map[string][]*watched{}}
+			watches[c] = &watch{component: c.Name, match: l.rule(match, rules.String, rules.UseAlert), byAddress: map[string][]*watched{}}
 		}
 	}
 	l.forInstances(func(i *instance) {
@@ -42,9 +44,28 @@ func (l *loader) loadAlerts(own yamldoc.Node) {
 }
 
 func (l *loader) alertList(n yamldoc.Node) (list []alertRule) {
-	for _, item := range n.Items() {
-		fields := item.Fields("when", "set")
-		list = append(list, alertRule{l.condition(fields.Get("when"), onAlertRule), l.assignments(fields.Need("set", "{attacked: true}"), onAlertRule)})
+	for i, item := range n.Items() {
+		fields := item.Fields("when", "count", "within", "set")
+		list = append(list, alertRule{
+			l.condition(fields.Get("when"), onAlertRule), l.assignments(fields.Need("set", "{attacked: true}"), onAlertRule),
+			l.window(fields, l.place.Self.Member(fmt.Sprintf("alerts[%d]", i))),
+		})
 	}
 	return list
+}
+
+func (l *loader) window(fields yamldoc.Fields, key string) *window {
+	const most = 10_000
+	if !fields.Get("count").Present() && !fields.Get("within").Present() {
+		return nil
+	}
+	count, _ := l.constant(l.rule(fields.Need("count", "5"), rules.Int, constantRule), &rules.Attribute{Name: "the count", Type: rules.Int, Min: 1, Max: most})
+	w := &window{key: key, count: int(count)}
+	if written, ok := fields.Get("within").Text("a duration"); ok {
+		var err error
+		if w.within, err = time.ParseDuration(written); err != nil || w.within <= 0 {
+			fields.Get("within").Fail("type", fmt.Sprintf("%q is not a duration", written), "write it as in 90s, 10m or 24h")
+		}
+	}
+	return w
 }

@@ -76,6 +76,7 @@ type assignment struct {
 
 // watch sends each alert to the instances of a component that it names.
 type watch struct {
+	component string
 	match     rule
 	byAddress map[string][]*watched
 	spare     []*watched // those that take any address
@@ -92,8 +93,9 @@ type scenario struct {
 }
 
 type alertRule struct {
-	when rule
-	set  []assignment
+	when   rule
+	set    []assignment
+	window *window // nil if one alert is enough
 }
 
 // policy is a fixed response: the first rule that holds, and whose action can run, decides.
@@ -125,6 +127,12 @@ func Load(name string, source []byte, params map[string]any) (*Model, diag.List)
 
 // Attributes lists the names of the attributes, in the order of the file.
 func (m *Model) Attributes() []string { return m.scope.AttributeNames() }
+
+// HasAttribute reports whether the state has an attribute of that name.
+func (m *Model) HasAttribute(name string) bool {
+	_, found := m.scope.Find(name)
+	return found
+}
 
 // Params lists the names of the params.
 func (m *Model) Params() []string { return slices.Clone(m.params) }

@@ -139,6 +139,17 @@ func (m *Model) Values(state State) map[string]any {
 	return values
 }
 
+// Differences is Values for the attributes of to that are not as in from.
+func (m *Model) Differences(from, to State) map[string]any {
+	values := map[string]any{}
+	for i, a := range m.scope.Attributes {
+		if from[i] != to[i] {
+			values[a.Name] = a.Export(to[i])
+		}
+	}
+	return values
+}
+
 // weighted returns the model's weights, or else the given ones with 0 for those left out.
 func (m *Model) weighted(given map[string]float64) (map[string]any, error) {
 	if len(given) == 0 {

@@ -19,7 +19,7 @@ func newAlerts() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "alerts FILE",
 		Short: "Show the alerts in a log as Riposte reads them",
-		Long: `Alerts lists the alerts in a Suricata EVE log, with the attacker and the target of each.
+		Long: `Alerts lists the alerts in a log of Suricata, Snort, Falco or Wazuh, with the attacker and the target of each.
 --json shows every field that the alert rules of a model can read.`,
 		Example: `  riposte alerts /var/log/suricata/eve.json
   zcat eve.json.1.gz | riposte alerts - --home 203.0.113.0/24 --json`,

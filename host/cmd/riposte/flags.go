@@ -37,7 +37,7 @@ func (f *modelFlags) register(cmd *cobra.Command, gammaUsage string) {
 	flags.SortFlags = false
 	flags.StringVar(&f.scenario, "scenario", "", "start from the model's scenario `NAME`")
 	flags.StringSliceVar(&f.set, "set", nil, "give an attribute or a param a value, as `name=value`; repeats, or takes commas")
-	flags.StringArrayVar(&f.logs, "alerts", nil, "move the start by the alerts in a Suricata EVE `FILE`; repeats")
+	flags.StringArrayVar(&f.logs, "alerts", nil, "move the start by the alerts in a log `FILE`; repeats")
 	f.logFlags.register(cmd)
 	flags.StringSliceVar(&f.weights, "weights", nil, "replace the weights, as `a=1,b=2`; those not named become 0")
 	flags.Float64Var(&f.gamma, "gamma", 0, gammaUsage)

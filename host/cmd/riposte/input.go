@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,11 +69,13 @@ func oneArgument(what string) cobra.PositionalArgs {
 // logFlags says how to read an alert log.
 type logFlags struct {
 	home    []string
+	zone    string
 	skipped int // events so far that could not be read
 }
 
 func (f *logFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.home, "home", nil, "a network that you defend, as `CIDR`; repeats (default the private ranges)")
+	cmd.Flags().StringVar(&f.zone, "timezone", "Local", "the `ZONE` of a log whose times have none, such as UTC or Europe/Rome")
 }
 
 // readAlerts passes each alert of a log to use, until that returns false. It warns of what it cannot read.
@@ -85,6 +88,10 @@ func (f *logFlags) readAlerts(cmd *cobra.Command, path string, use func(alerts.A
 			return badInput("--home %q is not an address or a network like 10.0.0.0/8", written)
 		}
 		options.Home = append(options.Home, network)
+	}
+	var err error
+	if options.Zone, err = time.LoadLocation(f.zone); err != nil {
+		return badInput("--timezone %q is not a zone like UTC or Europe/Rome", f.zone)
 	}
 	file, name, err := open(cmd, path)
 	if err != nil {
