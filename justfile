@@ -43,7 +43,8 @@ lint:
 
 # Run the benchmarks, beside PRISM, QuantEcon, hmmlearn and BURLAP where they are installed
 bench pattern=".":
-    go test -p 1 ./host ./host/alerts ./host/plugin ./plugins/nftables -run '^$' -bench {{ quote(pattern) }}
+    go test -p 1 ./host ./host/alerts ./host/plugin ./plugins/nftables -run '^$' -bench {{ quote(pattern) }} -timeout 0
+    go test ./evaluators/qlearn -run '^$' -bench {{ quote(pattern) }} -benchtime 10x -timeout 0
     go test ./host/cmd/riposte -run '^$' -bench {{ quote(pattern) }} -benchtime 5x -timeout 0 -v
 
 # Fuzz each parser for a while
@@ -53,6 +54,8 @@ fuzz time="30s":
     go test ./host/scenario -run '^$' -fuzz FuzzLoadScenario -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./host/scenario -run '^$' -fuzz FuzzNVD -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./host/scenario -run '^$' -fuzz FuzzObservations -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host -run '^$' -fuzz FuzzSchedule -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host -run '^$' -fuzz FuzzLearned -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./sdk/wire -run '^$' -fuzz FuzzDecode -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
 
 # Install, on Debian, what the tests and the linter need beyond Go

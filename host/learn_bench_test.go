@@ -3,10 +3,7 @@
 package host_test
 
 import (
-	"os"
-	"os/exec"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -42,12 +39,7 @@ func BenchmarkLearn(b *testing.B) {
 			}
 			b.ReportMetric(training, "steps/s")
 			b.ReportMetric(whole, "whole-steps/s")
-			if classes := os.Getenv("BURLAP_CLASSPATH"); classes != "" {
-				output, err := exec.CommandContext(b.Context(), "java", "-cp", classes, "testdata/burlap/ToggleQ.java", "12", strconv.Itoa(host.DefaultEpisodes)).Output()
-				peer, _ := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-				if err != nil || peer == 0 {
-					b.Fatal(string(output), err)
-				}
+			if peer := burlapRate(b, "ToggleQ.java", "12", strconv.Itoa(host.DefaultEpisodes)); peer > 0 {
 				b.ReportMetric(training/peer, "x-burlap")
 				b.ReportMetric(whole/peer, "whole-x-burlap")
 			}

@@ -49,19 +49,21 @@ func BenchmarkUCT(b *testing.B) {
 				}
 				copy(state, outcomes.Next(0))
 			}
-			compareBURLAP(b, float64(search.Steps()), "ToggleUCT.java", strconv.Itoa(size))
+			rate := float64(search.Steps()) / b.Elapsed().Seconds()
+			b.ReportMetric(rate, "steps/s")
+			if peer := burlapRate(b, "ToggleUCT.java", strconv.Itoa(size)); peer > 0 {
+				b.ReportMetric(rate/peer, "x-burlap")
+			}
 		})
 	}
 }
 
-// compareBURLAP reports the steps a second, and their ratio to BURLAP's if BURLAP_CLASSPATH holds its classes.
-func compareBURLAP(b *testing.B, steps float64, program string, arguments ...string) {
+// burlapRate returns the steps a second of a program, or 0 unless BURLAP_CLASSPATH holds BURLAP's classes.
+func burlapRate(b *testing.B, program string, arguments ...string) float64 {
 	b.Helper()
-	rate := steps / b.Elapsed().Seconds()
-	b.ReportMetric(rate, "steps/s")
 	classes := os.Getenv("BURLAP_CLASSPATH")
 	if classes == "" {
-		return
+		return 0
 	}
 	output, err := exec.CommandContext(b.Context(), "java", append([]string{"-cp", classes, "testdata/burlap/" + program}, arguments...)...).Output()
 	peer, _ := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
@@ -69,5 +71,5 @@ func compareBURLAP(b *testing.B, steps float64, program string, arguments ...str
 		b.Fatal(string(output), err)
 	}
 	b.ReportMetric(peer, "burlap-steps/s")
-	b.ReportMetric(rate/peer, "x-burlap")
+	return peer
 }

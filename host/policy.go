@@ -94,9 +94,9 @@ func (p *Policy) Action(ctx context.Context, state map[string]any) (string, erro
 	if s.file == nil {
 		return "", optionErrorf("a model written in Go has no named attributes; use ActionAt")
 	}
-	values := slices.Clone(s.start)
-	if err := s.file.Set(values, state); err != nil {
-		return "", &OptionError{err}
+	values, err := s.stateWith(state)
+	if err != nil {
+		return "", err
 	}
 	return p.lookUp(ctx, func(in *Policy) (mdp.State, bool) {
 		packed, fits := in.system.machine.Pack(values)

@@ -8,30 +8,35 @@ import (
 // region is the states from which the defender can make sure of reaching some ends, whatever the attacker
 // does, with a strategy that does (de Alfaro, Henzinger and Kupferman's almost-sure reachability).
 type region struct {
-	inside   []bool
-	strategy *Strategy
+	inside     []bool
+	everywhere bool
+	strategy   *Strategy
 }
 
 // keeps reports whether a row stays in the region against every move.
 func (r *region) keeps(t *table, row int) bool {
-	for column := range t.columns {
-		if slices.ContainsFunc(t.at(row, column).next, func(s uint32) bool { return !r.inside[s] }) {
-			return false
-		}
-	}
-	return true
+	next := t.next[t.starts[row*len(t.columns)]:t.starts[(row+1)*len(t.columns)]]
+	return r.everywhere || !slices.ContainsFunc(next, func(s uint32) bool { return !r.inside[s] })
 }
 
 func (g *Game) force(ctx context.Context, ends []bool) (*region, error) {
-	r := &region{slices.Repeat([]bool{true}, len(ends)), g.cheapStrategy()}
+	r := &region{inside: slices.Repeat([]bool{true}, len(ends)), everywhere: true}
 	for {
+		// The guess stands wherever it will do, since improving on a poor strategy takes many rounds.
+		r.strategy = g.firstGuess()
 		reached, err := g.grow(ctx, ends, func(t *table, state uint32, reached []bool) bool {
-			return r.inside[state] && r.advances(t, state, reached)
+			row, _ := slices.BinarySearch(t.rows, r.strategy.pure[state])
+			return r.inside[state] && r.alwaysNearer(t, row, reached)
 		})
+		if err == nil {
+			reached, err = g.grow(ctx, reached, func(t *table, state uint32, reached []bool) bool {
+				return r.inside[state] && r.advances(t, state, reached)
+			})
+		}
 		if err != nil || slices.Equal(reached, r.inside) {
 			return r, err
 		}
-		r.inside = reached
+		r.inside, r.everywhere = reached, false
 	}
 }
 
@@ -58,21 +63,26 @@ func (g *Game) grow(ctx context.Context, some []bool, joins func(t *table, state
 	return reached, ctx.Err()
 }
 
+func nearer(c cell, reached []bool) bool {
+	return slices.ContainsFunc(c.next, func(s uint32) bool { return reached[s] })
+}
+
+func (r *region) alwaysNearer(t *table, row int, reached []bool) bool {
+	for column := range t.columns {
+		if !nearer(t.at(row, column), reached) {
+			return false
+		}
+	}
+	return r.keeps(t, row)
+}
+
 // advances looks for rows that keep to the region, and among which each move meets one that may get nearer.
 func (r *region) advances(t *table, state uint32, reached []bool) bool {
-	nearer := func(row, column int) bool {
-		return slices.ContainsFunc(t.at(row, column).next, func(s uint32) bool { return reached[s] })
-	}
 	found := false
 	action := t.cheapest(func(row int) bool {
-		for column := range t.columns {
-			if !nearer(row, column) {
-				return false
-			}
-		}
-		keeps := r.keeps(t, row)
-		found = found || keeps
-		return keeps
+		serves := r.alwaysNearer(t, row, reached)
+		found = found || serves
+		return serves
 	})
 	if found {
 		r.strategy.set(state, []int32{action}, []float64{1})
@@ -81,7 +91,7 @@ func (r *region) advances(t *table, state uint32, reached []bool) bool {
 	var shares []float64
 	for column := range t.columns {
 		row := 0
-		for row < len(t.rows) && (!nearer(row, column) || !r.keeps(t, row)) {
+		for row < len(t.rows) && (!nearer(t.at(row, column), reached) || !r.keeps(t, row)) {
 			row++
 		}
 		if row == len(t.rows) {
@@ -99,7 +109,7 @@ func (r *region) advances(t *table, state uint32, reached []bool) bool {
 // withDeadEnds adds to the goal the states from which not even both sides together can reach it.
 func (g *Game) withDeadEnds(ctx context.Context) ([]bool, error) {
 	ends, err := g.grow(ctx, g.Space.Goal, func(t *table, _ uint32, reached []bool) bool {
-		return slices.ContainsFunc(t.cells, func(c cell) bool { return slices.ContainsFunc(c.next, func(s uint32) bool { return reached[s] }) })
+		return slices.ContainsFunc(t.next, func(s uint32) bool { return reached[s] })
 	})
 	for state, hopeful := range ends {
 		ends[state] = g.Space.Goal[state] || !hopeful

@@ -4,7 +4,8 @@ package game
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"slices"
 
 	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/sdk/mdp"
@@ -28,6 +29,9 @@ type Game struct {
 	model   Model
 	gamma   *float64 // the defender's
 	workers int
+	shapes  []shape // by kind
+	// responses holds the defender's best responses so far, since the solutions often meet the same attacker.
+	responses []Result
 }
 
 // Explore finds every state that the two sides can reach. Gamma, unless nil, discounts the defender's reward.
@@ -41,47 +45,19 @@ func Explore(ctx context.Context, model Model, gamma *float64, options statespac
 		return nil, &statespace.LimitError{States: space.States.Len()}
 	}
 	g := &Game{Space: space, model: model, gamma: gamma, workers: options.Workers}
+	for _, k := range space.Kinds {
+		g.shapes = append(g.shapes, shape{int32(k.Action / model.Moves), int32(k.Action % model.Moves), int32(len(k.P))})
+	}
 	var t table
 	for state := range g.states() {
 		if g.load(&t, state); len(t.cells) != len(t.rows)*len(t.columns) || len(t.cells) > 0 && t.columns[0] != 0 {
-			return nil, fmt.Errorf("in some state, what one side can do depends on what the other does, or the attacker cannot wait")
+			return nil, errors.New("in some state, what one side can do depends on what the other does, or the attacker cannot wait")
 		}
 	}
 	return g, nil
 }
 
 func (g *Game) states() uint32 { return uint32(g.Space.Graph.Len()) }
-
-// table is the choices of one state: a row for each action of the defender, and a column for each move.
-type table struct {
-	rows, columns []int32
-	cells         []cell // row by row
-}
-
-type cell struct {
-	*statespace.Kind
-	kind uint32
-	next []uint32
-}
-
-func (t *table) at(row, column int) *cell { return &t.cells[row*len(t.columns)+column] }
-
-func (g *Game) load(t *table, state uint32) {
-	t.rows, t.columns, t.cells = t.rows[:0], t.columns[:0], t.cells[:0]
-	kinds, next := g.Space.Graph.Row(state)
-	rowEnd := 0 // the first action beyond the row at hand
-	for _, id := range kinds {
-		k := &g.Space.Kinds[id]
-		if k.Action >= rowEnd {
-			d := k.Action / g.model.Moves
-			t.rows, rowEnd = append(t.rows, int32(d)), (d+1)*g.model.Moves
-		}
-		if len(t.rows) == 1 {
-			t.columns = append(t.columns, int32(k.Action-rowEnd+g.model.Moves))
-		}
-		t.cells, next = append(t.cells, cell{k, id, next[:len(k.P)]}), next[len(k.P):]
-	}
-}
 
 // Share is the probability with which a strategy takes an action.
 type Share struct {
@@ -95,9 +71,13 @@ type Strategy struct {
 	mixed map[uint32][]Share
 }
 
-// cheapStrategy has the defender do what costs least in every state.
-func (g *Game) cheapStrategy() *Strategy {
+// firstGuess is the defender's latest best response, or else does what costs least in every state.
+func (g *Game) firstGuess() *Strategy {
 	s := g.newStrategy()
+	if len(g.responses) > 0 {
+		copy(s.pure, g.responses[len(g.responses)-1].Defender.pure)
+		return s
+	}
 	var t table
 	for state := range g.states() {
 		g.load(&t, state)
@@ -119,6 +99,10 @@ func (s *Strategy) Shares(state uint32, into []Share) []Share {
 }
 
 func (s *Strategy) set(state uint32, actions []int32, shares []float64) {
+	if only := slices.Index(shares, 1); only >= 0 && s.pure[state] >= 0 {
+		s.pure[state] = actions[only]
+		return
+	}
 	var mix []Share
 	for i, p := range shares {
 		if p > 0 {

@@ -78,9 +78,9 @@ func (g *Game) Reactive(ctx context.Context) (*Result, error) {
 }
 
 // attackerReward returns the function that asks the model about a cell.
-func (g *Game) attackerReward() func(state uint32, c *cell) (float64, error) {
+func (g *Game) attackerReward() func(state uint32, c cell) (float64, error) {
 	model, outcomes := mdp.Fork(g.model.Attacker), new(mdp.Outcomes)
-	return func(state uint32, c *cell) (reward float64, err error) {
+	return func(state uint32, c cell) (reward float64, err error) {
 		err = outcomes.Load(model, g.Space.States.State(state), c.Action)
 		for _, o := range outcomes.List {
 			reward += float64(o.P * o.Reward)
@@ -112,6 +112,9 @@ func (g *Game) greedyAttacker(ctx context.Context) (*Strategy, error) {
 // defend returns the defender's best response. Where that gives up, play still goes on for the attacker, so
 // there the defender does what costs least.
 func (g *Game) defend(ctx context.Context, attacker *Strategy) (*Result, error) {
+	if known := g.response(attacker); known != nil {
+		return known, nil
+	}
 	solution, err := g.solve(ctx, view{attacker: attacker}, g.gamma)
 	if err != nil {
 		return nil, err
@@ -131,7 +134,18 @@ func (g *Game) defend(ctx context.Context, attacker *Strategy) (*Result, error) 
 			defender.pure[state] = t.cheapest(func(int) bool { return true })
 		}
 	}
-	return resultOf(plan, defender, attacker), nil
+	const kept = 2
+	g.responses = append(g.responses[max(0, len(g.responses)+1-kept):], *resultOf(plan, defender, attacker))
+	return g.response(attacker), nil
+}
+
+func (g *Game) response(attacker *Strategy) *Result {
+	for _, known := range g.responses {
+		if slices.Equal(known.Attacker.pure, attacker.pure) {
+			return &known
+		}
+	}
+	return nil
 }
 
 // cheapest returns, of the rows that are allowed, the action with the best reward while the attacker waits.

@@ -15,7 +15,7 @@ import (
 type view struct {
 	defender, attacker *Strategy // nil for the side that plans
 	// reward, if set, replaces that of a cell. allows, if set, limits the defender. ends, if set, replaces the goal.
-	reward func(state uint32, c *cell) (float64, error)
+	reward func(state uint32, c cell) (float64, error)
 	allows func(t *table, row int) bool
 	ends   []bool
 }

@@ -55,22 +55,33 @@ func (g *Game) WorstCase(ctx context.Context) (*Result, error) {
 	} else if z.deadEnd != 0 && result.GoalProbability == 0 {
 		return nil, ErrEndless
 	}
-	best, err := g.solve(ctx, view{attacker: attacker, reward: z.reward(1), allows: z.keeps, ends: z.ends}, g.gamma)
+	best, err := z.bestAgainst(ctx, attacker)
 	if err != nil {
 		return nil, err
 	}
 	value := result.Value + float64(z.deadEnd*(1-result.GoalProbability))
-	result.AttackerValue, result.DefenderGain, result.AttackerGain = 0-result.Value, gain(best.Value(0), value), gain(value, values[0])
+	result.AttackerValue, result.DefenderGain, result.AttackerGain = 0-result.Value, gain(best, value), gain(value, values[0])
 	if chance := result.DefenderGain / -z.deadEnd; z.deadEnd != 0 && chance > 1e-6 {
 		result.DefenderGain, result.ChanceGain = 0, chance
 	}
 	return result, nil
 }
 
+func (z *zeroSum) bestAgainst(ctx context.Context, attacker *Strategy) (float64, error) {
+	if known := z.response(attacker); known != nil && z.everywhere && z.deadEnd == 0 {
+		return known.Value, nil
+	}
+	best, err := z.solve(ctx, view{attacker: attacker, reward: z.reward(1), allows: z.keeps, ends: z.ends}, z.gamma)
+	if err != nil {
+		return 0, err
+	}
+	return best.Value(0), nil
+}
+
 func (g *Game) zeroSum(ctx context.Context) (z *zeroSum, err error) {
 	z = &zeroSum{Game: g, ends: make([]bool, g.states())}
 	if g.gamma != nil {
-		z.region, z.ends = &region{slices.Repeat([]bool{true}, len(z.ends)), g.cheapStrategy()}, g.Space.Goal
+		z.region, z.ends = &region{slices.Repeat([]bool{true}, len(z.ends)), true, g.firstGuess()}, g.Space.Goal
 		return z, nil
 	}
 	ends := g.Space.Goal
@@ -95,11 +106,11 @@ func (g *Game) zeroSum(ctx context.Context) (z *zeroSum, err error) {
 }
 
 // reward returns the defender's, with the cost of dead ends, times a sign.
-func (z *zeroSum) reward(sign float64) func(uint32, *cell) (float64, error) {
-	return func(_ uint32, c *cell) (float64, error) { return sign * z.charged(c), nil }
+func (z *zeroSum) reward(sign float64) func(uint32, cell) (float64, error) {
+	return func(_ uint32, c cell) (float64, error) { return sign * z.charged(c), nil }
 }
 
-func (z *zeroSum) charged(c *cell) float64 {
+func (z *zeroSum) charged(c cell) float64 {
 	reward := c.Reward
 	for i := 0; z.deadEnd != 0 && i < len(c.next); i++ {
 		if z.ends[c.next[i]] && !z.Space.Goal[c.next[i]] {

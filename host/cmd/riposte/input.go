@@ -36,13 +36,18 @@ func (f flushing) Read(into []byte) (int, error) {
 }
 
 func readYAML(cmd *cobra.Command, path string) (name string, source []byte, err error) {
+	return readUpTo(cmd, path, host.MaxModelBytes)
+}
+
+// readUpTo reads one byte more than a limit, so that whoever parses the file can refuse it.
+func readUpTo(cmd *cobra.Command, path string, limit int64) (name string, content []byte, err error) {
 	file, name, err := open(cmd, path)
 	if err != nil {
 		return "", nil, err
 	}
 	defer file.Close()
-	source, err = io.ReadAll(io.LimitReader(file, host.MaxModelBytes+1))
-	return name, source, err
+	content, err = io.ReadAll(io.LimitReader(file, limit+1))
+	return name, content, err
 }
 
 func loadModel(cmd *cobra.Command, path string) (*host.Model, error) {

@@ -170,12 +170,7 @@ func readFile(cmd *cobra.Command, path string, limit int64) (*host.File, error) 
 	if path == "" {
 		return nil, nil
 	}
-	file, name, err := open(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	name, content, err := readUpTo(cmd, path, limit)
 	return &host.File{Name: name, Content: content}, err
 }
 

@@ -1,0 +1,44 @@
+package game
+
+import "github.com/riposte-irs/riposte/evaluators/statespace"
+
+// table is the choices of one state: a row for each action of the defender, and a column for each move.
+type table struct {
+	rows, columns []int32
+	cells         []uint32 // their kinds, row by row
+	next          []uint32
+	starts        []int32 // of the successors of each cell
+	kinds         []statespace.Kind
+}
+
+// shape is what loading a table needs of a kind.
+type shape struct{ action, move, successors int32 }
+
+type cell struct {
+	*statespace.Kind
+	kind uint32
+	next []uint32
+}
+
+func (t *table) at(row, column int) cell {
+	i := row*len(t.columns) + column
+	return cell{&t.kinds[t.cells[i]], t.cells[i], t.next[t.starts[i]:t.starts[i+1]]}
+}
+
+func (g *Game) load(t *table, state uint32) {
+	rows, columns, starts := t.rows[:0], t.columns[:0], append(t.starts[:0], 0)
+	t.cells, t.next = g.Space.Graph.Row(state)
+	row, end := int32(-1), int32(0)
+	for _, kind := range t.cells {
+		s := g.shapes[kind]
+		if s.action != row {
+			row, rows = s.action, append(rows, s.action)
+		}
+		if len(rows) == 1 {
+			columns = append(columns, s.move)
+		}
+		end += s.successors
+		starts = append(starts, end)
+	}
+	t.rows, t.columns, t.starts, t.kinds = rows, columns, starts, g.Space.Kinds
+}
