@@ -105,6 +105,9 @@ func (l *loader) loadNode(entry yamldoc.Entry) {
 			} else {
 				node.Pools[d] = whole(pool, 1, mtd.MaxPool, 0)
 			}
+			if d == mtd.Port && slices.Contains([]int64{22, 80, 443, 3306, 3389, 5432, 8080, 8443}, node.Pools[d]) {
+				l.warn(pool, "type", fmt.Sprintf("this is a pool of %d ports, and not the number of a port", node.Pools[d]), "leave it out if the port is fixed")
+			}
 			node.Pools[d] = max(node.Pools[d], 1)
 			node.Start[d] = whole(first, 0, node.Pools[d]-1, -1)
 		}

@@ -52,6 +52,8 @@ func TestEachMistakeIsReportedOnceAtItsPlace(t *testing.T) {
 		{"ip: 200", "ip: 2.5", "7:13 type"},
 		{"ip: 200", "ip: 10.0.0.0/24", "7:13 type"},
 		{"ip: 200", "ip: [1]", "7:13 type"},
+		{"ip: 200", "port: 443", "7:15 type"},
+		{"periodic, period: 50", "bernoulli, period: 50, rate: 1", "11:68 unknown-key"},
 		{"ip: 200", "ip: 0", "7:13 range"},
 		{"[linux, bsd]", "[linus, bsd]", "7:23 unknown-name"},
 		{"{os: bsd}", "{os: 2}", "7:67 range"},
@@ -89,6 +91,7 @@ func TestEachMistakeIsReportedOnceAtItsPlace(t *testing.T) {
 func TestSettingsReachTheStrategy(t *testing.T) {
 	for schedule, want := range map[string]string{
 		"kind: periodic, period: 1d2h, method: other":                  `{"method":"other","period":93600} 1s 0`,
+		"kind: bernoulli, period: 50s":                                 `{"rate":0.02} 1s 0`,
 		"kind: interval, min: 500ms, max: 2s":                          `{"max":2000,"min":500} 1ms 0`,
 		"kind: adaptive, period: 1e3, alert_period: '5', detect: 0.25": `{"alert_period":5,"period":1000} 0s 0.25`,
 		"kind: mine, period: 10m, min: low, window: 5m, list: [1]":     `{"list":[1],"min":"low","period":600,"window":"5m"} 1s 0`,

@@ -53,6 +53,10 @@ func loadSchedule(n, method yamldoc.Node, t *mtd.Technique) schedule {
 		}
 	}
 	needed, builtIn := builtInSettings(s.kind)
+	// A rate counts in ticks, so only a mean period can put these firings on the real clock.
+	if s.kind == "bernoulli" && slices.Contains(keys, "period") {
+		needed = []string{"period"}
+	}
 	if builtIn {
 		keys = append([]string{"kind", "method"}, needed...)
 	}
@@ -134,7 +138,6 @@ func (s *schedule) configure(t *mtd.Technique) error {
 			settings[key] = int64(math.Round(span.Seconds / t.Clock.Seconds()))
 		}
 	}
-	// A rate has no unit of its own, so a sweep gives it as the mean period.
 	if period, ok := settings["period"].(int64); ok && s.kind == "bernoulli" {
 		settings["rate"] = 1 / float64(period)
 		delete(settings, "period")
