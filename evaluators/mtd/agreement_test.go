@@ -86,6 +86,51 @@ func TestARunDependsOnlyOnTheSeedAndItsNumber(t *testing.T) {
 	}
 }
 
+func TestLongRunsAreFewer(t *testing.T) {
+	// Nine shifts fall within each run.
+	s := load(t, small("", "", "max_ticks: 50", every("ip", 5)))
+	for _, asked := range []bool{false, true} {
+		e := must(mtd.New(t.Context(), s, linked(asked)))
+		for shifts, want := range map[int64]int{0: 1000, 1: 100, 2699: 200, 2700: 300, 1e6: 1000} {
+			options := mtd.Options{Method: mtd.Simulated, Deadline: mtd.Span{Ticks: 50}, Runs: 1000, MostShifts: shifts}
+			got := must(e.Evaluate(t.Context(), options))
+			if options.Runs, options.MostShifts = want, 0; got.Risk.Runs != want || !reflect.DeepEqual(got, must(e.Evaluate(t.Context(), options))) {
+				t.Errorf("%d shifts gave %d runs, which are not the first %d", shifts, got.Runs, want)
+			}
+		}
+	}
+}
+
+func TestShiftsWithinATickAreMerged(t *testing.T) {
+	// A tick of crafting holds 600 of them.
+	e := bind(t, small("ip: 1, os: [a, b]", "", "max_ticks: 100", every("os", "1s")))
+	options := mtd.Options{Deadline: mtd.Span{Ticks: 100}, Runs: 200, MostShifts: 200 * 300}
+	if runs := must(e.Evaluate(t.Context(), options)).Runs; runs != 200 {
+		t.Error(runs)
+	}
+}
+
+// A trace looks at every front on every event, and merges no shifts.
+func TestACrowdOfTargetsEndsAsItsTraceDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		targets := between(t, 16, 40)
+		var nodes, names, defence []string
+		for i := range targets {
+			nodes, names = append(nodes, fmt.Sprintf("n%d: {ip: %d, os: [a, b]}", i, between(t, 1, 150))), append(names, fmt.Sprint("n", i))
+			schedule := oneOf(t, "periodic, period: 70", "periodic, period: 500s", "interval, min: 5, max: 90", "adaptive, period: 99, alert_period: 9, detect: 0.2")
+			defence = append(defence, fmt.Sprintf("{node: n%d, shift: %s, schedule: {kind: %s}}", i, oneOf(t, "ip", "os"), schedule))
+		}
+		e := bind(t, fmt.Sprintf("software: {a: {vulns: 100}, b: {vulns: 200}}\nnodes: {%s}\ndefence: [%s]\n"+
+			"attacker: {mode: parallel, targets: [%s], need: %d, ticks: {c2: 9}}\ntime: {craft_seconds: 30, max_ticks: %d}",
+			strings.Join(nodes, ","), strings.Join(defence, ","), strings.Join(names, ","), between(t, 1, targets), 401-between(t, 1, 400)))
+		trace := must(e.Trace(t.Context(), 3))
+		want := mtd.Outcome{Ticks: int32(trace.CraftTicks + trace.OtherTicks), Crafting: int32(trace.CraftTicks), Won: trace.Won}
+		if got := must(e.Simulate(t.Context(), mtd.Options{Runs: 1, Seed: 3}, 0))[0]; got != want {
+			t.Fatal(got, want)
+		}
+	})
+}
+
 func TestAlarmsComeAtTheRateOfDetection(t *testing.T) {
 	// An alarm in any of the seven ticks before the last brings a shift in time.
 	e := bind(t, small("ip: 1", "", "max_ticks: 11", "{node: web, shift: ip, schedule: {kind: adaptive, period: 99, alert_period: 1, detect: 0.1}}"))

@@ -24,7 +24,7 @@ func (e *Evaluator) attempt(ctx context.Context, options Options, until limit) (
 	if reason := e.whyNotExact(); reason != "" {
 		return nil, &NotExactError{reason}
 	}
-	pilot, err := e.simulate(ctx, Options{Runs: pilotRuns, Workers: options.Workers}, 0, until)
+	pilot, _, err := e.simulate(ctx, Options{Runs: pilotRuns, Workers: options.Workers}, 0, until)
 	if err != nil {
 		return nil, err
 	}

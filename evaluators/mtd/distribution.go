@@ -92,7 +92,7 @@ func (d *distribution) risk(deadline Span) Risk {
 	if time == 0 {
 		time = microseconds(deadline.Seconds)
 	}
-	r := Risk{Deadline: deadline, Method: d.method(), P: d.wonBy(time), CutOff: d.cutBefore(time)}
+	r := Risk{Deadline: deadline, Method: d.method(), Runs: d.runs, P: d.wonBy(time), CutOff: d.cutBefore(time)}
 	if r.P > 1-realTimeError {
 		r.P = 1 // the rest is what the exact method has dropped as negligible
 	}

@@ -26,8 +26,11 @@ type Options struct {
 	Method   Method
 	Deadline Span // must not be zero
 	Runs     int  // from 2 to MaxRuns
-	Seed     uint64
-	Workers  int // 0 for all cores
+	// MostShifts, if not 0, lowers Runs to as few as 100, so that about so many shifts are played in all.
+	// [Evaluator.Simulate] ignores it.
+	MostShifts int64
+	Seed       uint64
+	Workers    int // 0 for all cores
 	// Progress, if set, is told of the runs or ticks done. Several goroutines may call it at once.
 	Progress func(method Method, done, total int)
 }
@@ -133,6 +136,6 @@ func (e *Evaluator) fallBack(ctx context.Context, options Options, until limit, 
 	if !refused || options.Method == Exact {
 		return nil, "", cause
 	}
-	outcomes, err := e.simulate(ctx, options, 0, until)
+	outcomes, err := e.sample(ctx, options, until)
 	return outcomes, refusal.Reason, err
 }

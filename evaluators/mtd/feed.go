@@ -51,11 +51,11 @@ func (f *feed) now(tick, clock int64) int64 {
 
 func (f *feed) starved() bool { return !f.direct && len(f.queue) == 0 }
 
-// skipTo merges the shifts that are due into the last of them, where the traits allow that.
+// skipTo merges the shifts of a direct feed that are due into the last of them.
 func (f *feed) skipTo(now int64) {
-	if period := f.traits.Period; f.direct && period == 0 {
+	if period := f.traits.Period; period == 0 {
 		f.due = now
-	} else if f.direct && now-f.due >= period {
+	} else if now-f.due >= period {
 		f.run.Last.Tick = now - (now-1)%period - period
 		f.lookAhead()
 	}

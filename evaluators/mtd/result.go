@@ -50,6 +50,7 @@ type Interval [2]*float64
 type Risk struct {
 	Deadline Span    `json:"deadline"`
 	Method   Method  `json:"method"`
+	Runs     int     `json:"runs,omitempty"`
 	P        float64 `json:"p"`
 	// CutOff is the probability that a run is cut off before the deadline, and so might yet have won.
 	CutOff float64 `json:"cut_off,omitempty"`

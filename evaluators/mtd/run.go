@@ -1,6 +1,10 @@
 package mtd
 
-import "github.com/riposte-irs/riposte/sdk"
+import (
+	"slices"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
 
 // limit ends a run after so many ticks, or once the real clock has reached a time.
 type limit struct{ ticks, clock int64 }
@@ -19,8 +23,12 @@ type run struct {
 	crafting       int64
 	crafters, wins int
 	watched        []watch
+	agenda         agenda
 	starved        []need
 	fuel           int
+	// shifts counts those played, over all runs. The recent ones count when their tick has passed, since
+	// how many come before a last win depends on where the run has paused.
+	shifts, recent int64
 }
 
 // watch says when a front next needs attention.
@@ -46,6 +54,7 @@ func (e *Evaluator) newRun(nodes []int, until limit) *run {
 func (r *run) start(seed uint64, number int) {
 	r.number, r.seed = number, sdk.Scramble(sdk.Scramble(seed)+uint64(number))
 	r.tick, r.time, r.crafting, r.crafters, r.wins, r.watched = 1, 0, 0, 0, 0, r.watched[:0]
+	r.recent = 0
 	for i := range r.fronts {
 		attacked := i == 0 || r.Attacker.Parallel && i < len(r.Attacker.Targets)
 		if attacked || r.recorder != nil {
@@ -83,8 +92,30 @@ func (r *run) play() (over bool) {
 		if r.fuel -= len(r.watched); over || next.tick <= r.tick || r.fuel < 0 {
 			return over
 		}
-		r.advance(next)
+		if r.advance(next); len(r.watched) >= crowd && r.recorder == nil && r.playAgenda() {
+			return true
+		}
 	}
+}
+
+// playAgenda takes a crowd of parallel targets some ticks on, with a look only at those that are due. It
+// reports whether enough have been won, and leaves pauses, limits and the real clock to play.
+func (r *run) playAgenda() (won bool) {
+	a := &r.agenda
+	for a.open(r.watched, r.tick, r.limit); a.holds(r.tick, r.time); r.advance(a.next()) {
+		for i := a.take(r.tick); i >= 0; i = a.take(r.tick) {
+			if w := &r.watched[i]; !r.attend(w, false) {
+				a.add(i, w)
+			} else if r.wins, w.tick, w.clock = r.wins+1, never, never; r.wins == r.Attacker.Need {
+				return true
+			}
+		}
+		if !a.holds(r.tick, r.time) {
+			break
+		}
+	}
+	r.watched = slices.DeleteFunc(r.watched, func(w watch) bool { return w.tick == never && w.clock == never })
+	return false
 }
 
 // afterWin turns from the watched front i to the next target, and returns the index to go on after.
@@ -130,20 +161,21 @@ func (r *run) fire(f *front) (complete bool) {
 	complete = true
 	for i := range f.feeds {
 		feed := &f.feeds[i]
-		for now := feed.now(r.tick, r.time); feed.due <= now; {
+		// Only the last value matters before the attack, and once the attacker has suffered a shift.
+		spent := f.opened == r.tick || feed.unit != 0 && (feed.Dimension.AlwaysShifts() || feed.run.Pool == 1)
+		for now := feed.now(r.tick, r.time); feed.due <= now; r.recent++ {
 			if feed.starved() {
 				r.starved, complete = append(r.starved, need{feed, now}), false
 				break
 			}
-			if r.fuel--; r.fuel < 0 {
+			if r.fuel--; spent && feed.direct && r.recorder == nil {
+				feed.skipTo(now)
+			} else if r.fuel < 0 {
 				return false
 			}
-			// Before the attack only the last value matters, and one shift of an address is as good as many.
-			if r.recorder == nil && (f.opened == r.tick || feed.unit != 0 && feed.Dimension.AlwaysShifts()) {
-				feed.skipTo(now)
-			}
 			from, state := f.values[feed.Dimension], f.state
-			if f.shift(feed.Dimension, feed.pop(), &r.Attacker) && r.recorder != nil {
+			shifted := f.shift(feed.Dimension, feed.pop(), &r.Attacker)
+			if spent = spent || shifted; shifted && r.recorder != nil {
 				r.recorder.noteShift(r, f, feed, from, state)
 			}
 		}
@@ -154,6 +186,7 @@ func (r *run) fire(f *front) (complete bool) {
 // advance passes the ticks before the next event. One on the real clock takes effect when the tick in
 // which it falls has ended.
 func (r *run) advance(next watch) {
+	r.shifts, r.recent = r.shifts+r.recent, 0
 	ticks, length := next.tick-r.tick, r.otherTime
 	if r.crafters > 0 {
 		length = r.craftTime

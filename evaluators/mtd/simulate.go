@@ -11,18 +11,35 @@ import (
 // Simulate plays options.Runs runs, numbered from first. An outcome depends only on the seed and the
 // run's number, so the parts of a simulation can be played anywhere, and joined for [Evaluator.Summarise].
 func (e *Evaluator) Simulate(ctx context.Context, options Options, first int) ([]Outcome, error) {
-	return e.simulate(ctx, options, first, e.limitFor(options.Deadline))
+	outcomes, _, err := e.simulate(ctx, options, first, e.limitFor(options.Deadline))
+	return outcomes, err
+}
+
+// sample plays the runs of an evaluation. If it may play fewer, the first of them show how many are affordable.
+func (e *Evaluator) sample(ctx context.Context, options Options, until limit) ([]Outcome, error) {
+	const leastRuns = 100
+	wanted := options.Runs
+	if options.MostShifts > 0 {
+		options.Runs = min(wanted, leastRuns)
+	}
+	outcomes, shifts, err := e.simulate(ctx, options, 0, until)
+	options.Runs = int(min(int64(wanted), options.MostShifts/max(shifts, 1)*leastRuns)) - len(outcomes)
+	if err != nil || options.Runs <= 0 {
+		return outcomes, err
+	}
+	more, _, err := e.simulate(ctx, options, len(outcomes), until)
+	return append(outcomes, more...), err
 }
 
 // simulation is the work that its goroutines share.
 type simulation struct {
-	options       Options
-	first, grain  int
-	outcomes      []Outcome
-	claimed, done atomic.Int64
+	options               Options
+	first, grain          int
+	outcomes              []Outcome
+	claimed, done, shifts atomic.Int64
 }
 
-func (e *Evaluator) simulate(ctx context.Context, options Options, first int, until limit) ([]Outcome, error) {
+func (e *Evaluator) simulate(ctx context.Context, options Options, first int, until limit) (_ []Outcome, shifts int64, _ error) {
 	workers := parallel.Workers(options.Workers)
 	s := &simulation{options: options, first: first, grain: min(256, options.Runs/workers/64+1), outcomes: make([]Outcome, options.Runs)}
 	ctx, fail := context.WithCancelCause(ctx)
@@ -32,11 +49,14 @@ func (e *Evaluator) simulate(ctx context.Context, options Options, first int, un
 		for i := range lanes {
 			lanes[i] = e.newRun(e.Attacker.Targets, until)
 		}
-		if err := s.work(ctx, lanes, e.newSupplier()); err != nil {
+		if err := s.work(ctx, slices.Clone(lanes), e.newSupplier()); err != nil {
 			fail(err)
 		}
+		for _, r := range lanes {
+			s.shifts.Add(r.shifts)
+		}
 	})
-	return s.outcomes, context.Cause(ctx)
+	return s.outcomes, s.shifts.Load(), context.Cause(ctx)
 }
 
 // lanes is the number of runs that one goroutine plays side by side, to share the requests to strategies.
