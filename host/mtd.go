@@ -21,7 +21,7 @@ type Scenario struct {
 }
 
 // LoadScenario reads a scenario in YAML or JSON. The name stands for the file in errors, which are
-// [Diagnostics], and for a scenario that gives itself none.
+// [Diagnostics], and for a scenario that gives itself none. It may name any strategy.
 func LoadScenario(name string, source []byte) (*Scenario, error) {
 	file, findings := scenario.Load(name, source)
 	if file == nil {
@@ -38,11 +38,8 @@ func ScenarioSchema() string { return scenario.Schema() }
 
 // CheckScenario finds all the mistakes in a scenario. Besides the built-in strategies, it may use those named.
 func CheckScenario(name string, source []byte, plugins ...string) *Report {
-	file, findings := scenario.Load(name, source)
-	if file != nil {
-		findings = append(findings, file.CheckStrategies(append(slices.Sorted(maps.Keys(strategies.All())), plugins...))...)
-	}
-	return &Report{Diagnostics: append(Diagnostics{}, findings.Sorted()...), Complete: file != nil}
+	file, findings := scenario.Check(name, source, append(slices.Sorted(maps.Keys(strategies.All())), plugins...))
+	return &Report{Diagnostics: append(Diagnostics{}, findings...), Complete: file != nil}
 }
 
 // Strategies holds, by the names that scenarios use, the strategies that are not built in or that replace
@@ -68,7 +65,8 @@ type ScenarioOptions struct {
 	Deadline mtd.Span
 	// MaxTicks, if not 0, replaces the scenario's.
 	MaxTicks int64
-	// Runs is the number of runs of a simulation, or 0 for DefaultRuns.
+	// Runs is the number of runs of a simulation, or 0 for DefaultRuns, or fewer if they would take
+	// more than a few seconds.
 	Runs int
 	// Seed fixes a simulation or a trace, on any number of cores and in any runtime of a strategy.
 	Seed       uint64
@@ -80,9 +78,12 @@ type ScenarioOptions struct {
 
 // resolve checks the options, and fills in their defaults.
 func (o *ScenarioOptions) resolve() (mtd.Options, error) {
-	const day = 24 * 60 * 60
+	const day, affordableShifts = 24 * 60 * 60, 40_000_000
 	r := mtd.Options{
 		Method: o.Method, Deadline: cmp.Or(o.Deadline, mtd.Span{Seconds: day}), Runs: cmp.Or(o.Runs, DefaultRuns), Seed: o.Seed, Workers: o.Workers,
+	}
+	if o.Runs == 0 {
+		r.MostShifts = affordableShifts
 	}
 	switch d := r.Deadline; {
 	case r.Runs < 2 || r.Runs > mtd.MaxRuns:

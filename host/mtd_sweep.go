@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -105,6 +106,9 @@ func (p *SweepPoint) measure(ctx context.Context, base *scenario.File, all Strat
 		}
 	}
 	e, err := mtd.New(ctx, &varied.Scenario, all)
+	if _, refused := errors.AsType[*mtd.SettingsError](err); refused && ctx.Err() == nil {
+		return optionErrorf("%w (a sweep gives a strategy the setting period)", err)
+	}
 	if err == nil {
 		p.Shifts, p.Cost, err = e.Cost(ctx, options.Deadline)
 	}

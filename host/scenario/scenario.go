@@ -50,21 +50,35 @@ func leaning(root yamldoc.Node) (votes int) {
 
 // Load reads a scenario in YAML or JSON. The file is nil if the findings hold an error.
 func Load(name string, source []byte) (*File, diag.List) {
+	f, findings := read(name, source)
+	return f.unless(findings), findings
+}
+
+// Check is [Load] that also reports, even beside other mistakes, each strategy that is not among those known.
+func Check(name string, source []byte, strategies []string) (*File, diag.List) {
+	f, findings := read(name, source)
+	return f.unless(findings), append(findings, f.CheckStrategies(strategies)...).Sorted()
+}
+
+func read(name string, source []byte) (*File, diag.List) {
 	document, root := yamldoc.Parse(name, source)
 	l := &loader{File: new(File), document: document}
 	l.Name = name
 	l.load(root)
-	findings := document.Findings()
+	return l.File, document.Findings()
+}
+
+func (f *File) unless(findings diag.List) *File {
 	if findings.HasErrors() {
-		return nil, findings
+		return nil
 	}
-	return l.File, findings
+	return f
 }
 
 // CheckStrategies reports each technique whose strategy is not among those known.
 func (f *File) CheckStrategies(known []string) (findings diag.List) {
 	for _, s := range f.schedules {
-		if !slices.Contains(known, s.kind) && len(findings) < 200 {
+		if s.kind != "" && !slices.Contains(known, s.kind) && len(findings) < 200 {
 			findings = append(findings, s.place.Finding(-1, "unknown-name", fmt.Sprintf("unknown strategy %q", s.kind),
 				fmt.Sprintf("%s (a plugin is named by --plugin %s=PATH or --config)", diag.Suggest(s.kind, known), s.kind)))
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func (f *scenarioFlags) register(cmd *cobra.Command, plotted string) {
 func (f *scenarioFlags) registerEvaluation(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.deadline, "deadline", "24h", "give the risk by this `TIME`, a duration or a number of ticks")
 	cmd.Flags().StringVar(&f.method, "method", "auto", "`auto`, exact or simulated")
-	cmd.Flags().IntVar(&f.options.Runs, "runs", host.DefaultRuns, "if simulating, play `N` runs, from 2 to 10000000")
+	cmd.Flags().IntVar(&f.options.Runs, "runs", 0, "if simulating, play `N` runs, from 2 to 10000000 (default 10000, or fewer if they are long)")
 	f.registerSeed(cmd)
 	complete(cmd, "method", cobra.FixedCompletions([]string{"auto", "exact", "simulated"}, cobra.ShellCompDirectiveNoFileComp))
 }
@@ -96,7 +97,7 @@ func (f *scenarioFlags) run(cmd *cobra.Command, paths []string, work func(*host.
 		defer pools[name].Close()
 		options.Strategies[name] = pools[name]
 	}
-	scenarios, err := f.load(cmd, paths)
+	scenarios, err := f.load(cmd, paths, slices.Sorted(maps.Keys(configs)))
 	if err != nil {
 		return err
 	}
@@ -132,7 +133,7 @@ func (f *scenarioFlags) resolve(cmd *cobra.Command) (options host.ScenarioOption
 	return options, checkPlotFile(f.plotFile)
 }
 
-func (f *scenarioFlags) load(cmd *cobra.Command, paths []string) ([]*host.Scenario, error) {
+func (f *scenarioFlags) load(cmd *cobra.Command, paths, plugins []string) ([]*host.Scenario, error) {
 	if err := oneFromStdin(slices.Concat(paths, f.nvd, []string{f.configFile})); err != nil {
 		return nil, err
 	}
@@ -144,6 +145,9 @@ func (f *scenarioFlags) load(cmd *cobra.Command, paths []string) ([]*host.Scenar
 		}
 		s, err := host.LoadScenario(name, source)
 		if err != nil {
+			if f.loader != nil { // so that unknown strategies show beside the other mistakes
+				err = host.CheckScenario(name, source, plugins...).Diagnostics
+			}
 			return nil, err
 		}
 		scenarios = append(scenarios, s)

@@ -22,7 +22,7 @@ A node stands at its start, or else at the first value of each pool.`,
   riposte mtd surface mine.yaml --nvd nvdcve-2.0-2024.json.gz`,
 		Args: oneArgument("scenario file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			scenarios, err := flags.load(cmd, args)
+			scenarios, err := flags.load(cmd, args, nil)
 			if err != nil {
 				return err
 			}
