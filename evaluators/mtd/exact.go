@@ -31,14 +31,16 @@ type passage struct {
 // wins holds the probability of a win by crafting ticks and then by tick, cumulated over the ticks.
 type wins []struct {
 	first int64
-	by    []float64
+	pages []*[pageTicks]float64 // which spares copying as they grow
 }
+
+const pageTicks = 128
 
 // by returns the probability of a win, given the last tick that counts for each number of crafting ticks.
 func (w wins) by(last func(crafting int64) int64) (p float64) {
 	for crafting, column := range w {
-		if i := last(int64(crafting)) - column.first; i >= 0 && column.by != nil {
-			p += column.by[min(i, int64(len(column.by)-1))]
+		if i := min(last(int64(crafting))-column.first, int64(len(column.pages)*pageTicks-1)); i >= 0 {
+			p += column.pages[i/pageTicks][i%pageTicks]
 		}
 	}
 	return min(p, 1)
@@ -60,14 +62,14 @@ func (s *solution) win(crafting int, tick int64, p float64) {
 		s.wins, s.cells = append(s.wins, make(wins, more)...), s.cells+4*more
 	}
 	column := &s.wins[crafting]
-	if column.by == nil {
+	if column.pages == nil {
 		column.first = max(1, tick-stride) // the wins of a step come in any order
 	}
-	if more := int(tick-column.first) + 1 - len(column.by); more > 0 {
-		more = max(more, len(column.by))
-		column.by, s.cells = append(column.by, make([]float64, more)...), s.cells+more
+	i := uint64(tick - column.first)
+	for i/pageTicks >= uint64(len(column.pages)) {
+		column.pages, s.cells = append(column.pages, new([pageTicks]float64)), s.cells+pageTicks
 	}
-	column.by[tick-column.first] += p
+	column.pages[i/pageTicks][i%pageTicks] += p
 	s.meanTicks += float64(p * float64(tick))
 }
 
@@ -106,7 +108,11 @@ func (s *space) follow(ctx context.Context, c carrier, p passage) (*solution, er
 		}
 	}
 	for _, column := range result.wins {
-		floats.CumSum(column.by, column.by)
+		sum := 0.0
+		for _, page := range column.pages {
+			page[0] += sum
+			sum = floats.CumSum(page[:], page[:])[pageTicks-1]
+		}
 	}
 	result.meanTicks += float64(floats.Sum(result.rest) * float64(result.ticks))
 	return result, nil
