@@ -154,6 +154,14 @@ func TestRiskIsBoundedWhenRunsAreCutOff(t *testing.T) {
 	near(t, "the risk", evaluate(t, e, mtd.Auto, mtd.Span{Ticks: 200_010}).Risk.Interval[1], 0.5, 1e-9)
 }
 
+// The pass in ticks renumbers this chain and moves it in blocks, which the pass in real time never does.
+func TestBlocksMoveWhatRowsDo(t *testing.T) {
+	e := bind(t, small("ip: 30, os: [a, b]", "ticks: {c2: 20}", "craft_seconds: 1.000001", every("os", 40), every("format", 3),
+		"{node: web, shift: ip, schedule: {kind: bernoulli, rate: 0.1}}"))
+	inTicks := must(e.Risk(t.Context(), mtd.Options{Method: mtd.Exact, Deadline: mtd.Span{Ticks: 400}}))
+	near(t, "the risk", inTicks.P, must(e.Risk(t.Context(), mtd.Options{Method: mtd.Exact, Deadline: mtd.Span{Seconds: 400.5}})).P, 1e-9)
+}
+
 func TestLargeChainsAreSimulated(t *testing.T) {
 	e := bind(t, small("ip: 1000000, port: 1000", "ticks: {c2: 5000}", "", "{node: web, shift: ip, schedule: {kind: bernoulli, rate: 0.00001}}"))
 	r := must(e.Evaluate(t.Context(), mtd.Options{Deadline: mtd.Span{Ticks: 10}, Runs: 100}))

@@ -1,6 +1,10 @@
 package mtd
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // carrier holds the probability of each position, and moves it along the chain.
 type carrier interface {
@@ -19,6 +23,7 @@ type flow struct {
 	low, high int32 // no position outside them is live, apart from the wins
 	moved     float64
 	crafting  float64 // expected so far
+	tidied    int     // the bytes of the chain when it was last renumbered
 }
 
 func (f *flow) grow() {
@@ -32,13 +37,32 @@ func (f *flow) put(id int32, p float64) {
 	f.now[id], f.low, f.high = p, stride, max(f.high, id)
 }
 
+// tidy renumbers a large chain once following it has cost several times what that does, and again if it grows.
+func (f *flow) tidy() {
+	const leastPositions, workPerByte = 1000, 8
+	if len(f.positions) < leastPositions || f.work < float64(workPerByte*f.bytes) || f.bytes < f.tidied+f.tidied/4 {
+		return
+	}
+	for id, was := range f.renumber() {
+		f.next[id] = f.now[was]
+	}
+	clear(f.now)
+	f.now, f.next, f.low, f.high, f.tidied = f.next, f.now, stride, int32(len(f.positions)-1), f.bytes
+}
+
 func (f *flow) apply(op *operator, _ int64) bool {
-	const negligible, edgeWork = 1e-22, 2
-	low, high, edges, moved, crafting := int32(math.MaxInt32), int32(0), 0, 0.0, 0.0
-	now, next := f.now, f.next
-	for id := f.low; id <= f.high; id++ {
+	const negligible, edgeWork, blockWork, cellWork = 1e-22, 2, 10, 0.3
+	f.tidy()
+	low, high, work, moved, crafting := int32(math.MaxInt32), int32(0), 0, 0.0, 0.0
+	now, next, cells := f.now, f.next, 0
+	var n int32 // the rows that move together
+	for id := f.low; id <= f.high; id += n {
 		p := now[id]
-		if now[id] = 0; p < negligible {
+		if n, work = 1, work+1; int(id) < len(op.rows) && op.rows[id].followers >= leastBlock {
+			n += op.rows[id].followers
+			p = floats.Sum(now[id:][:n])
+		}
+		if p < negligible {
 			continue
 		}
 		if !op.has(id) {
@@ -49,13 +73,25 @@ func (f *flow) apply(op *operator, _ int64) bool {
 			}
 		}
 		r := &op.rows[id]
-		for _, e := range op.edges[r.from:r.to] {
-			next[e.to] += float64(p * e.p)
+		if edges := op.edges[r.from:r.to]; n == 1 {
+			for _, e := range edges {
+				next[e.to] += float64(p * e.p)
+			}
+			work += len(edges) * edgeWork
+		} else {
+			for _, e := range edges {
+				floats.AddScaled(next[e.to:][:n], e.p, now[id:][:n])
+			}
+			work, cells = work+len(edges)*blockWork, cells+(len(edges)+1)*int(n)
 		}
-		low, high, edges = min(low, r.lowest), max(high, op.edges[r.to-1].to), edges+int(r.to-r.from)
+		low, high = min(low, r.lowest), max(high, op.edges[r.to-1].to+n-1)
+		if n > 1 && op.edges[r.from].to < stride {
+			low = stride // the edges of a block can run on from the wins
+		}
 		moved, crafting = moved+p, crafting+float64(p*r.meanCrafting)
 	}
-	f.work += float64(edges*edgeWork) + float64(max(f.high-f.low, 0))
+	clear(now[min(f.low, f.high+1) : f.high+1])
+	f.work += float64(work) + float64(cellWork*float64(cells))
 	f.now, f.next, f.low, f.high, f.moved, f.crafting = next, now, low, high, moved, f.crafting+crafting
 	return true
 }

@@ -35,6 +35,8 @@ type row struct {
 	lowest       int32 // of those positions, apart from the wins
 	mostCrafted  int32
 	meanCrafting float64
+	// followers counts the rows after it that each have the edges of the one before, moved on by a position.
+	followers int32
 }
 
 type edge struct {
@@ -91,7 +93,7 @@ func (s *space) hopping(d Dimension, chance float64, out emit) emit {
 }
 
 func (s *space) addRow(op *operator, id int32) {
-	const rowBytes, edgeBytes, edgeWork = 24, 16, 150
+	const rowBytes, edgeBytes, edgeWork = 32, 16, 150
 	if more := int(id) + 1 - len(op.rows); more > 0 {
 		op.rows, s.bytes = append(op.rows, make([]row, more)...), s.bytes+more*rowBytes
 	}
