@@ -43,8 +43,10 @@ type Game struct {
 	Reduction *Reduction     `json:"reduction,omitempty"`
 	States    int            `json:"states"`
 	// GoalReachable is false if the goal is out of reach even for both sides together.
-	GoalReachable bool     `json:"goal_reachable"`
-	Warnings      []string `json:"warnings,omitempty"`
+	GoalReachable bool `json:"goal_reachable"`
+	// Denied is true if, undiscounted, no plan has a chance against the attacker of Play.
+	Denied   bool     `json:"denied,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Play is what comes of one solution.
@@ -145,6 +147,7 @@ func (s *system) game(ctx context.Context, wanted []Solution) (*Game, error) {
 		}
 	}
 	result.Play, result.Others = plays[0], plays[1:]
+	result.Denied = gamma == nil && result.GoalProbability+result.ChanceGain == 0
 	return result, nil
 }
 

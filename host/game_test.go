@@ -128,6 +128,23 @@ attacker: {reward: 0, actions: {jam: {set: {jammed: true}}}}`
 	}
 }
 
+// A rare siege that the attacker can keep up is no reason to take a much greater risk.
+func TestWorstCaseWeighsASiegeAsADeadEnd(t *testing.T) {
+	const source = `state: {at: {values: [start, siege, lost, safe], init: start}, blocked: false}
+goal: at == "safe" && !blocked
+reward: -1
+actions:
+  careful: {when: at == "start", outcomes: [{p: 0.99, set: {at: safe}}, {p: 0.01, set: {at: siege}}]}
+  rash: {when: at == "start", outcomes: [{p: 0.5, set: {at: safe}}, {p: 0.5, set: {at: lost}}]}
+  leave: {when: at == "siege", set: {at: safe}}
+  unblock: {when: blocked, set: {at: siege, blocked: false}}
+attacker: {reward: 0, actions: {block: {when: at == "siege", set: {blocked: true}}}}`
+	got := solveGame(t, source, host.GameOptions{Solution: host.WorstCase})
+	if !agree(got.GoalProbability, 0.99) || !agree(got.Value, -1) || got.DefenderGain+got.AttackerGain+got.ChanceGain != 0 {
+		t.Errorf("%+v", got.Play)
+	}
+}
+
 // Against an attacker that can only wait, a game is a plan. Against one that can act, neither side can gain
 // from an equilibrium, no attacker is worse than the worst, and reduction changes nothing.
 func TestRandomGames(t *testing.T) {

@@ -15,8 +15,7 @@ type region struct {
 
 // keeps reports whether a row stays in the region against every move.
 func (r *region) keeps(t *table, row int) bool {
-	next := t.next[t.starts[row*len(t.columns)]:t.starts[(row+1)*len(t.columns)]]
-	return r.everywhere || !slices.ContainsFunc(next, func(s uint32) bool { return !r.inside[s] })
+	return r.everywhere || !slices.ContainsFunc(t.after(row), func(s uint32) bool { return !r.inside[s] })
 }
 
 func (g *Game) force(ctx context.Context, ends []bool) (*region, error) {
@@ -106,13 +105,49 @@ func (r *region) advances(t *table, state uint32, reached []bool) bool {
 	return true
 }
 
-// withDeadEnds adds to the goal the states from which not even both sides together can reach it.
-func (g *Game) withDeadEnds(ctx context.Context) ([]bool, error) {
-	ends, err := g.grow(ctx, g.Space.Goal, func(t *table, _ uint32, reached []bool) bool {
+// deadEnds returns the states from which not even both sides together can reach the goal.
+func (g *Game) deadEnds(ctx context.Context) ([]bool, error) {
+	hopeful, err := g.grow(ctx, g.Space.Goal, func(t *table, _ uint32, reached []bool) bool {
 		return slices.ContainsFunc(t.next, func(s uint32) bool { return reached[s] })
 	})
-	for state, hopeful := range ends {
-		ends[state] = g.Space.Goal[state] || !hopeful
+	return complement(hopeful), err
+}
+
+// lost returns the states from which the attacker can deny the defender any chance, and gives it the moves that do.
+func (g *Game) lost(ctx context.Context, attacker *Strategy) ([]bool, error) {
+	hopeful, err := g.grow(ctx, g.Space.Goal, func(t *table, state uint32, reached []bool) bool {
+		for column, move := range t.columns {
+			if !t.anyRow(func(row int) bool { return nearer(t.at(row, column), reached) }) {
+				attacker.pure[state] = move
+				return false
+			}
+		}
+		return true
+	})
+	return complement(hopeful), err
+}
+
+// avoidable reports whether the defender can keep play out of some states for ever.
+func (g *Game) avoidable(ctx context.Context, states []bool) (bool, error) {
+	exposed, err := g.grow(ctx, states, func(t *table, _ uint32, reached []bool) bool {
+		return !t.anyRow(func(row int) bool {
+			return !slices.ContainsFunc(t.after(row), func(s uint32) bool { return reached[s] })
+		})
+	})
+	return !exposed[0], err
+}
+
+func complement(states []bool) []bool {
+	for i := range states {
+		states[i] = !states[i]
 	}
-	return ends, err
+	return states
+}
+
+func union(some, others []bool) []bool {
+	both := slices.Clone(some)
+	for i := range both {
+		both[i] = both[i] || others[i]
+	}
+	return both
 }

@@ -25,6 +25,20 @@ func (t *table) at(row, column int) cell {
 	return cell{&t.kinds[t.cells[i]], t.cells[i], t.next[t.starts[i]:t.starts[i+1]]}
 }
 
+// after returns the successors of a row, against every move.
+func (t *table) after(row int) []uint32 {
+	return t.next[t.starts[row*len(t.columns)]:t.starts[(row+1)*len(t.columns)]]
+}
+
+func (t *table) anyRow(holds func(row int) bool) bool {
+	for row := range t.rows {
+		if holds(row) {
+			return true
+		}
+	}
+	return false
+}
+
 func (g *Game) load(t *table, state uint32) {
 	rows, columns, starts := t.rows[:0], t.columns[:0], append(t.starts[:0], 0)
 	t.cells, t.next = g.Space.Graph.Row(state)

@@ -1,6 +1,7 @@
 package game
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -25,26 +26,27 @@ const (
 type zeroSum struct {
 	*Game
 	*region
-	ends    []bool // the goal, and the states outside the region
-	deadEnd float64
+	attacker *Strategy
+	ends     []bool // the goal, and the states that are lost or outside the region
+	deadEnd  float64
 }
 
 // WorstCase returns the defender's best guarantee, with mixed strategies. Undiscounted, the defender keeps to
-// actions after which it can still make sure of the goal. If it cannot from the start, a dead end counts as a
-// loss ten million times that of any step, so that the chance of success comes first.
+// actions after which it can still make sure of the goal. If it cannot from the start, a state in which the
+// attacker can deny it any chance counts as a loss ten million times that of any step, so that success comes first.
 func (g *Game) WorstCase(ctx context.Context) (*Result, error) {
 	z, err := g.zeroSum(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// Each strategy is evaluated exactly, and improved in every state (Hoffman and Karp).
-	attacker := g.newStrategy()
+	attacker := z.attacker
 	var values []float64
 	for round, improved := 0, true; improved; round++ {
 		if values, err = z.guarantee(ctx); err != nil {
 			return nil, err
 		}
-		improved = z.improve(values, attacker, round < mostImprovements)
+		improved = z.improve(values, round < mostImprovements)
 	}
 	result, err := g.play(ctx, z.strategy, attacker)
 	if err != nil {
@@ -52,8 +54,6 @@ func (g *Game) WorstCase(ctx context.Context) (*Result, error) {
 	}
 	if z.ends[0] {
 		return result, nil
-	} else if z.deadEnd != 0 && result.GoalProbability == 0 {
-		return nil, ErrEndless
 	}
 	best, err := z.bestAgainst(ctx, attacker)
 	if err != nil {
@@ -79,30 +79,46 @@ func (z *zeroSum) bestAgainst(ctx context.Context, attacker *Strategy) (float64,
 }
 
 func (g *Game) zeroSum(ctx context.Context) (z *zeroSum, err error) {
-	z = &zeroSum{Game: g, ends: make([]bool, g.states())}
+	z = &zeroSum{Game: g, attacker: g.newStrategy(), ends: g.Space.Goal}
 	if g.gamma != nil {
-		z.region, z.ends = &region{slices.Repeat([]bool{true}, len(z.ends)), true, g.firstGuess()}, g.Space.Goal
+		z.region = &region{slices.Repeat([]bool{true}, len(z.ends)), true, g.firstGuess()}
 		return z, nil
 	}
-	ends := g.Space.Goal
-	if z.region, err = g.force(ctx, ends); err == nil && !z.inside[0] {
-		z.deadEnd = -deadEndFactor
-		for _, k := range g.Space.Kinds {
-			z.deadEnd = min(z.deadEnd, -deadEndFactor*math.Abs(k.Reward))
-		}
-		if ends, err = g.withDeadEnds(ctx); err == nil {
-			z.region, err = g.force(ctx, ends)
-		}
-	}
-	if err != nil {
+	if z.region, err = g.force(ctx, z.ends); err != nil {
 		return nil, err
 	} else if !z.inside[0] {
-		return nil, ErrEndless
+		return z, z.allowLosing(ctx)
 	}
-	for state := range z.ends {
-		z.ends[state] = ends[state] || !z.inside[state]
-	}
+	z.ends = union(z.ends, complement(slices.Clone(z.inside)))
 	return z, nil
+}
+
+// allowLosing readies a game in which the defender cannot make sure of the goal.
+func (z *zeroSum) allowLosing(ctx context.Context) error {
+	z.deadEnd = -deadEndFactor
+	for _, k := range z.Space.Kinds {
+		z.deadEnd = min(z.deadEnd, -deadEndFactor*math.Abs(k.Reward))
+	}
+	dead, err := z.deadEnds(ctx)
+	if err != nil {
+		return err
+	}
+	if ending, err := z.force(ctx, union(z.Space.Goal, dead)); err != nil || !ending.inside[0] {
+		return cmp.Or(err, ErrEndless)
+	}
+	lost, err := z.lost(ctx, z.attacker)
+	if err != nil {
+		return err
+	}
+	if lost[0] {
+		// Play that only ends if the defender gives up is as good as endless.
+		if endless, err := z.avoidable(ctx, dead); err != nil || endless {
+			return cmp.Or(err, ErrEndless)
+		}
+	}
+	z.ends = union(z.Space.Goal, lost)
+	z.region, err = z.force(ctx, z.ends)
+	return err
 }
 
 // reward returns the defender's, with the cost of dead ends, times a sign.
@@ -140,7 +156,7 @@ func (z *zeroSum) guarantee(ctx context.Context) ([]float64, error) {
 
 // improve plays the matrix game of each state. It gives the attacker its strategy there, and the defender
 // too if that gains and it may still change.
-func (z *zeroSum) improve(values []float64, attacker *Strategy, mayChange bool) (improved bool) {
+func (z *zeroSum) improve(values []float64, mayChange bool) (improved bool) {
 	gamma := 1.0
 	if z.gamma != nil {
 		gamma = *z.gamma
@@ -170,7 +186,7 @@ func (z *zeroSum) improve(values []float64, attacker *Strategy, mayChange bool) 
 		value := m.solve()
 		// A share that only tends to 0 can be exploited by a defender who waits for it at no cost.
 		normalise(m.theirs, 1e-9)
-		attacker.set(state, t.columns, m.theirs)
+		z.attacker.set(state, t.columns, m.theirs)
 		if mayChange && value-values[state] > 1e-11*math.Abs(value)+1e-14 {
 			z.strategy.set(state, rows, m.ours)
 			improved = true

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -44,6 +45,9 @@ func newGame() *cobra.Command {
 				printGame(cmd.OutOrStdout(), j.info, result)
 			} else if err := printJSON(cmd, result); err != nil {
 				return err
+			}
+			if result.GoalReachable && result.Denied {
+				return &exitError{exitNoPlan, errors.New("no plan can reach the goal against this attacker")}
 			}
 			return noPlanUnless(result.GoalReachable)
 		},
@@ -108,6 +112,8 @@ func roundTable(info host.Info, play *host.Play) *table {
 		t.note("… and %s more rounds, which --json lists", humanize.Comma(int64(more)))
 	case play.End == host.EndJoins:
 		t.note("then play comes back to an earlier state")
+	case play.End == host.EndDeadEnd && len(play.Rounds) == 0:
+		t.note("none: the defender cannot reach the goal")
 	case play.End == host.EndDeadEnd:
 		t.note("then the defender cannot reach the goal")
 	case len(play.Rounds) == 0:
