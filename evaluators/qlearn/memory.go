@@ -12,6 +12,7 @@ import (
 type memory struct {
 	statespace.Space
 	counts []float64 // by kind
+	stale  []bool    // by kind, whether its steps are from before the action changed
 	// outcomes identifies, by kind, staying and then each successor. The kinds of a pool share theirs.
 	outcomes [][]uint64
 }
@@ -48,6 +49,7 @@ func (l *Learner) recall() *memory {
 			}
 			kind.P = shares[from:]
 			m.Kinds, m.counts = append(m.Kinds, kind), append(m.counts, max(1, float64(c.uses)))
+			m.stale = append(m.stale, c.uses == 0)
 		}
 		kinds, next := writer.Row(uint32(s), int(n.count), len(successors))
 		for i := range kinds {

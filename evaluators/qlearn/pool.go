@@ -32,7 +32,9 @@ type pooler struct {
 // pool returns the memory with the pooled probabilities. Its choices have the same numbers.
 func (m *memory) pool(hopeful []bool) *memory {
 	p := &pooler{memory: m, pools: make([][]tally, len(m.Kinds)), keys: make([]uint64, len(m.Kinds))}
-	byAction, own := make([][]sample, len(m.Actions)), make([][]tally, len(m.Kinds))
+	// Stale steps are pooled apart, since those of a state that is never seen again would stay for ever.
+	fresh, stale := make([][]sample, len(m.Actions)), make([][]sample, len(m.Actions))
+	own := make([][]tally, len(m.Kinds))
 	m.each(func(s, id uint32, next []uint32) {
 		k := &m.Kinds[id]
 		for i, t := range next {
@@ -41,11 +43,15 @@ func (m *memory) pool(hopeful []bool) *memory {
 		if k.Stay > 0 {
 			own[id] = append(own[id], tally{m.change(s, s), k.Stay * m.counts[id], s, s})
 		}
+		byAction := fresh
+		if m.stale[id] {
+			byAction = stale
+		}
 		if hopeful[s] {
 			byAction[k.Action] = append(byAction[k.Action], sample{s, id, own[id]})
 		}
 	})
-	for _, samples := range byAction {
+	for _, samples := range slices.Concat(fresh, stale) {
 		p.split(samples)
 	}
 	pooled := &memory{Space: m.Space, counts: make([]float64, len(m.Kinds)), outcomes: make([][]uint64, len(m.Kinds))}
