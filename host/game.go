@@ -63,6 +63,8 @@ type Play struct {
 	DefenderGain float64 `json:"defender_gain"`
 	AttackerGain float64 `json:"attacker_gain"`
 	ChanceGain   float64 `json:"chance_gain"`
+	// AttackerChanceGain is how much less likely the attacker of the worst case could make it.
+	AttackerChanceGain float64 `json:"attacker_chance_gain,omitempty"`
 	// Rounds is the most likely course of play.
 	Rounds []Round `json:"plan"`
 	End    End     `json:"end"`

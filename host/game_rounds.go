@@ -11,7 +11,8 @@ import (
 func (s *system) describePlay(solution Solution, arena *model.Arena, space *statespace.Space, r *game.Result) Play {
 	play := Play{
 		Solution: solution, Value: r.Value, GoalProbability: r.GoalProbability, AttackerValue: r.AttackerValue,
-		DefenderGain: r.DefenderGain, AttackerGain: r.AttackerGain, ChanceGain: r.ChanceGain, Rounds: []Round{},
+		DefenderGain: r.DefenderGain, AttackerGain: r.AttackerGain, ChanceGain: r.ChanceGain, AttackerChanceGain: r.AttackerChanceGain,
+		Rounds: []Round{},
 	}
 	if r.Ends {
 		play.Expected = s.allMetrics(r.Totals)

@@ -145,6 +145,21 @@ attacker: {reward: 0, actions: {block: {when: at == "siege", set: {blocked: true
 	}
 }
 
+// In Hide or Run (de Alfaro, Henzinger and Kupferman), the chance of getting home only tends to 1.
+func TestGainsInTheChanceOfSuccessAreChances(t *testing.T) {
+	const source = `state: {ran: false, thrown: false, wet: false}
+goal: ran && !wet
+reward: -action.cost
+actions:
+  hide: {when: "!ran && !thrown", set: {wet: false}}
+  run: {when: "!ran", metrics: {cost: 1}, set: {ran: true}}
+attacker: {reward: 0, actions: {throw: {when: "!thrown", set: {thrown: true, wet: true}}}}`
+	got := solveGame(t, source, host.GameOptions{Solution: host.WorstCase})
+	if got.GoalProbability < 0.99 || got.AttackerGain+got.DefenderGain != 0 || got.AttackerChanceGain == 0 || got.AttackerChanceGain+got.ChanceGain > 0.01 {
+		t.Errorf("%+v", got.Play)
+	}
+}
+
 // Against an attacker that can only wait, a game is a plan. Against one that can act, neither side can gain
 // from an equilibrium, no attacker is worse than the worst, and reduction changes nothing.
 func TestRandomGames(t *testing.T) {

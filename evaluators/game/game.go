@@ -131,4 +131,6 @@ type Result struct {
 	// DefenderGain and AttackerGain are how much each could still gain by deviating alone. ChanceGain is how
 	// much more likely the defender could make the goal, which comes before its reward.
 	DefenderGain, AttackerGain, ChanceGain float64
+	// AttackerChanceGain is how much less likely the attacker of the worst case could make the goal.
+	AttackerChanceGain float64
 }

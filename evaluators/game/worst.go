@@ -61,10 +61,17 @@ func (g *Game) WorstCase(ctx context.Context) (*Result, error) {
 	}
 	value := result.Value + float64(z.deadEnd*(1-result.GoalProbability))
 	result.AttackerValue, result.DefenderGain, result.AttackerGain = 0-result.Value, gain(best, value), gain(value, values[0])
-	if chance := result.DefenderGain / -z.deadEnd; z.deadEnd != 0 && chance > 1e-6 {
-		result.DefenderGain, result.ChanceGain = 0, chance
-	}
+	result.DefenderGain, result.ChanceGain = z.rewardOrChance(result.DefenderGain)
+	result.AttackerGain, result.AttackerChanceGain = z.rewardOrChance(result.AttackerGain)
 	return result, nil
+}
+
+// rewardOrChance turns a gain that comes from the cost of dead ends back into a chance.
+func (z *zeroSum) rewardOrChance(gain float64) (reward, chance float64) {
+	if z.deadEnd != 0 && gain > -1e-6*z.deadEnd {
+		return 0, gain / -z.deadEnd
+	}
+	return gain, 0
 }
 
 func (z *zeroSum) bestAgainst(ctx context.Context, attacker *Strategy) (float64, error) {

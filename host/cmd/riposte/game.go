@@ -66,16 +66,13 @@ func printGame(out io.Writer, info host.Info, result *host.Game) {
 	t := &table{left: []int{0}}
 	t.row(slices.Concat([]string{"", "reward", "success"}, info.Metrics, []string{"defender could gain", "attacker could gain"})...)
 	for _, play := range append([]host.Play{result.Play}, result.Others...) {
-		cells, could := []string{string(play.Solution), number(play.Value), percent(play.GoalProbability)}, number(play.DefenderGain)
+		cells := []string{string(play.Solution), number(play.Value), percent(play.GoalProbability)}
 		for _, name := range info.Metrics {
 			if cells = append(cells, number(play.Expected[name])); play.Expected == nil {
 				cells[len(cells)-1] = "endless"
 			}
 		}
-		if play.ChanceGain > 0 {
-			could = percent(play.ChanceGain) + " success"
-		}
-		t.row(append(cells, could, number(play.AttackerGain))...)
+		t.row(append(cells, describeGain(play.DefenderGain, play.ChanceGain), describeGain(play.AttackerGain, play.AttackerChanceGain))...)
 	}
 	fmt.Fprintln(out)
 	t.print(out)
@@ -90,6 +87,13 @@ func printGame(out io.Writer, info host.Info, result *host.Game) {
 	if reduced := describeReduction(result.Reduction); reduced != "" {
 		fmt.Fprintln(out, "Reduced:", reduced)
 	}
+}
+
+func describeGain(reward, chance float64) string {
+	if chance > 0 {
+		return percent(chance) + " success"
+	}
+	return number(reward)
 }
 
 func roundTable(info host.Info, play *host.Play) *table {
