@@ -72,16 +72,24 @@ func (p *solvedSystem) conduct(ctx context.Context) qlearn.Conduct {
 	}}
 }
 
-// evaluate counts a policy's reward as the planner does: until the goal, or a state from which no plan reaches it.
+// deadEnd reports whether the planner stops counting at a state, since it knows that no plan reaches the goal from there.
+func (s *setting) deadEnd(ctx context.Context, state mdp.State) (bool, error) {
+	if s.best == nil || s.discount() < 1 {
+		return false, nil
+	}
+	id, _ := s.best.space.States.Find(state)
+	_, reachable, err := s.best.solution.BestChance(ctx, id)
+	return !reachable, err
+}
+
+// evaluate counts a policy's reward as the planner does: until the goal or a dead end.
 func (s *setting) evaluate(ctx context.Context, conduct qlearn.Conduct, a *Assessment) error {
-	if own := conduct.Action; s.best != nil && conduct.Gamma == 1 {
-		conduct.Action = func(state mdp.State) (int, error) {
-			id, _ := s.best.space.States.Find(state)
-			if _, reachable, err := s.best.solution.BestChance(ctx, id); !reachable {
-				return qlearn.Stop, err
-			}
-			return own(state)
+	own := conduct.Action
+	conduct.Action = func(state mdp.State) (int, error) {
+		if dead, err := s.deadEnd(ctx, state); dead {
+			return qlearn.Stop, err
 		}
+		return own(state)
 	}
 	limit := int64(exactMemory)
 	if s.best == nil && conduct.Habits != nil {

@@ -26,7 +26,8 @@ type replanner struct {
 	usedAt                        []int64 // by action; -1 if its last use needs confirming
 	news                          news    // since the last plan
 
-	episodes   int // in this phase
+	episodes   int  // in this phase
+	stranded   bool // whether one of them has been cut off
 	assessment Assessment
 	recovery   *int
 
@@ -55,6 +56,7 @@ func (r *replanner) enter(ctx context.Context, s *setting) error {
 		return err
 	}
 	r.now, r.declared, r.measured, r.episodes, r.recovery = s, mdp.Fork(declared.mdp), nil, 0, nil
+	r.stranded = false
 	for _, action := range s.mdp.Actions() {
 		all := map[string]float64{}
 		for _, name := range r.metrics {
@@ -105,6 +107,12 @@ func (r *replanner) episode(ctx context.Context) (e qlearn.Episode, err error) {
 	state, _ := env.Reset()
 	limit := cmp.Or(r.training.MaxSteps, int(min(max(1000, 50*r.policy.best.Steps), 1e9)))
 	for discount := 1.0; e.Steps < limit && discount > 1e-4; discount *= r.policy.system.discount() {
+		// The learner never rules an outcome out, so in a dead end it would spend every episode to the limit.
+		if r.stranded {
+			if dead, err := r.now.deadEnd(ctx, state); dead || err != nil {
+				return e, err
+			}
+		}
 		action, err := r.choose(ctx, state)
 		if err != nil {
 			return e, err
@@ -121,6 +129,7 @@ func (r *replanner) episode(ctx context.Context) (e qlearn.Episode, err error) {
 			return e, err
 		}
 	}
+	r.stranded = r.stranded || e.Steps == limit
 	e.Secure, err = env.Secure()
 	return e, err
 }

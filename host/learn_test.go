@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -134,6 +135,35 @@ func TestAdaptiveLearnerTellsTheCasesOfAnActionApart(t *testing.T) {
 	}
 }
 
+// quickOrSafe has a quick way to the goal, which a schedule can make fail or risky.
+const quickOrSafe = `
+state: {bad: true, lost: false, lamp: false}
+goal: "!bad && !lost"
+reward: -action.time
+actions:
+  quick: {when: "!lost", metrics: {time: 1}, outcomes: [{p: 0.9, set: {bad: false}}, {p: 0.1}, {p: 0, set: {lost: true}}]}
+  safe: {when: "!lost", metrics: {time: 100}, set: {bad: false}}
+  light: {metrics: {time: 1}, set: {lamp: true}}
+`
+
+func TestARiskIsForgottenInStatesThatAreGone(t *testing.T) {
+	schedule := asFile(`changes:
+- {after: 0, probabilities: {quick: [0.7, 0.1, 0.2]}}
+- {after: 2000, probabilities: {quick: [0.9, 0.1, 0]}, remove: light}`)
+	got := learn(t, load(t, quickOrSafe), host.LearnOptions{Schedule: schedule, Episodes: new(4000)})
+	if !got.NearOptimal() {
+		t.Error(assessed(got.Assessment), got.Plan)
+	}
+}
+
+func TestAdaptiveLearnerDoesNotLingerInADeadEnd(t *testing.T) {
+	schedule := asFile(`changes: [{after: 10, probabilities: {quick: [0, 1, 0]}, remove: safe}]`)
+	got := learn(t, load(t, quickOrSafe), host.LearnOptions{Algorithm: host.AdaptivePlanning, Schedule: schedule, Episodes: new(100)})
+	if got.Steps > 10_000 || !slices.ContainsFunc(got.Findings, host.Finding.Differs) {
+		t.Error(got.Steps, got.Findings)
+	}
+}
+
 func TestScheduleMistakesAreFoundAtTheirPlace(t *testing.T) {
 	model := load(t, webServer(t))
 	for source, want := range map[string]string{
@@ -148,12 +178,14 @@ func TestScheduleMistakesAreFoundAtTheirPlace(t *testing.T) {
 		"changes: [{after: 1, add: {fsck: {}}}]":                          "1:28: error: there is already an action",
 		"changes: [{after: 1, add: {new: {set: {nope: 1}}}}]":             `1:40: error: unknown attribute "nope"`,
 		"changes: [{after: 1, metrics: {fsck: {tme: 1}}}]":                `1:39: error: the model has no metric "tme"`,
+		"changes: [{after: 1, metrics: {fsck: {time: -1e6}}}]":            "changed the system, from episode 2)",
+		"changes: [{after: 1, probabilities: {cutCord: 1}}]":              "1:47: error: cutCord needs a list of 2",
 		"changes: [{after: 1, probabilities: {cutCord: [1]}}]":            "1:47: error: cutCord needs a list of 2",
 		"changes: [{after: 1, probabilities: {cutCord: [0.5, 0.4]}}]":     "1:47: error: the probabilities of cutCord sum to 0.9",
 		"changes: [{after: 1, probabilities: {cutCord: [instances, 1]}}]": "1:48: error: the probabilities of cutCord sum to 2",
 	} {
 		_, err := model.Learn(t.Context(), host.LearnOptions{Schedule: asFile(source), Episodes: new(2)})
-		if !errors.As(err, new(host.Diagnostics)) || !strings.Contains(err.Error(), want) {
+		if !errors.As(err, new(host.Diagnostics)) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "expected a list") {
 			t.Errorf("%s: %v", source, err)
 		}
 	}

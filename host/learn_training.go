@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -150,16 +151,31 @@ func (t *training) run(ctx context.Context) (*Learning, error) {
 			end = min(total, t.settings[i+1].phase.After)
 		}
 		if err := t.runPhase(ctx, s, end, total); err != nil {
-			return nil, s.explain(err)
+			return nil, s.blame(s.explain(err))
 		}
 		s.best, t.settings[i] = nil, nil
 	}
 	last := t.trainee.setting()
 	r.Assessment = r.Phases[len(r.Phases)-1].Assessment
+	if t.secured == 0 && t.MaxSteps > 0 && r.Episodes > 0 && r.GoalReachable {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("no episode reached the goal in %d steps; raise --max-steps", t.MaxSteps))
+	}
 	r.Warnings = append(r.Warnings, r.doubts(last.discount())...)
 	var err error
 	r.Plan, err = last.likeliestPath(t.trainee.conduct(ctx))
 	return r, err
+}
+
+// blame names the change after which a mistake has shown, since its place may be a line that is sound without it.
+func (s *setting) blame(err error) error {
+	found, ok := errors.AsType[Diagnostics](err)
+	if !ok || s.phase.Change == "" {
+		return err
+	}
+	for i := range found {
+		found[i].Message += fmt.Sprintf(" (once the schedule has changed the system, from episode %d)", s.phase.After+1)
+	}
+	return found
 }
 
 func (t *training) runPhase(ctx context.Context, s *setting, end, total int) error {

@@ -186,7 +186,10 @@ func (s *scheduler) forActions(n yamldoc.Node, what string, change func(*action,
 }
 
 func (s *scheduler) setProbabilities(a *action, n yamldoc.Node) {
-	items := n.Items()
+	var items []yamldoc.Node
+	if n.IsList() {
+		items = n.Items()
+	}
 	if len(items) != len(a.outcomes) {
 		n.Fail("probability", fmt.Sprintf("%s needs a list of %d probabilities, one for each outcome", a.Name, len(a.outcomes)), "give them in the order of the model")
 		return

@@ -110,6 +110,10 @@ func (f *learnFlags) check(cmd *cobra.Command) error {
 	switch {
 	case f.schedule == "-" || f.load == "-" || f.save == "-":
 		return badInput("--schedule, --load and --save take the name of a file, not -")
+	case f.plot != "" && f.options.Episodes != nil && f.episodes == 0:
+		return badInput("--plot needs at least one episode")
+	case f.plot != "" && (filepath.Clean(f.plot) == filepath.Clean(f.save) || filepath.Clean(f.plot) == filepath.Clean(f.load)):
+		return badInput("--plot %q would overwrite what has been learned; choose another name", f.plot)
 	case f.save != "" && len(f.alphas) > 1:
 		return badInput("--save keeps one learner, so give one --alpha")
 	case f.save != "":

@@ -20,9 +20,6 @@ import (
 // episodes after a change can be seen.
 func plotLearning(path string, info host.Info, results []*host.Learning) error {
 	first := results[0]
-	if first.Episodes == 0 {
-		return badInput("--plot needs at least one episode")
-	}
 	last := first.Phases[len(first.Phases)-1]
 	whole := newPlot(info.Name, "episode", "reward of an episode")
 	closeUp := newPlot("from the start", "episode", "reward of an episode")

@@ -79,6 +79,8 @@ func phaseEnd(result *host.Learning, phase int) int {
 
 func standing(p *host.Phase) string {
 	switch {
+	case !p.GoalReachable:
+		return "the goal is out of reach"
 	case p.Value == nil:
 		return "can go on for ever"
 	case !p.Exact:
@@ -91,7 +93,7 @@ func standing(p *host.Phase) string {
 		return "within 1% after " + counted(*p.Recovery, "episode")
 	case p.NearOptimal():
 		return "within 1%"
-	case p.GoalProbability < *p.BestGoalProbability && *p.Value >= *p.Optimum-0.01*math.Abs(*p.Optimum):
+	case p.GoalProbability < *p.BestGoalProbability-1e-6:
 		return "less likely to succeed"
 	case *p.Optimum == 0:
 		return "worse"
