@@ -40,7 +40,8 @@ func (t *table) anyRow(holds func(row int) bool) bool {
 }
 
 func (g *Game) load(t *table, state uint32) {
-	rows, columns, starts := t.rows[:0], t.columns[:0], append(t.starts[:0], 0)
+	rows, columns, starts := t.rows[:0], t.columns[:0], t.starts[:0]
+	starts = append(starts, 0)
 	t.cells, t.next = g.Space.Graph.Row(state)
 	row, end := int32(-1), int32(0)
 	for _, kind := range t.cells {
