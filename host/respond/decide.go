@@ -1,0 +1,194 @@
+package respond
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+// longestStreak stops a plan that goes round in circles because an action never works.
+const longestStreak = 100
+
+// advance brings one incident up to date, and starts its next step if that may run.
+func (l *loop) advance(ctx context.Context, i *incident) {
+	l.expire(i)
+	if i.underWay() {
+		return
+	}
+	secure, err := i.track.Secure()
+	if err == nil && !secure {
+		err = l.decide(ctx, i)
+	}
+	switch {
+	case err != nil:
+		l.withdraw(i)
+		l.stand(i, Held, err.Error())
+	case secure && !i.LastStep.IsZero() && len(i.Effects) == 0:
+		l.close(i, byPlanner, "the goal holds")
+		return
+	case secure:
+		l.withdraw(i)
+		l.stand(i, Watching, "")
+	}
+	l.forget(i)
+}
+
+// decide returns an error that says why the incident is held.
+func (l *loop) decide(ctx context.Context, i *incident) error {
+	plan, err := l.plan(ctx, i.track.State(), l.now)
+	switch {
+	case err != nil:
+		return fmt.Errorf("planning failed: %w", err)
+	case i.Chosen == "" && (len(plan.Steps) == 0 || !plan.GoalReachable):
+		return errors.New("no plan can reach the goal")
+	case i.Streak >= longestStreak:
+		return fmt.Errorf("%d steps in a row have not reached the goal", i.Streak)
+	}
+	wanted, err := l.propose(i, plan)
+	if err != nil {
+		i.Chosen, i.ChosenBy = "", ""
+		return err
+	}
+	if step := i.Step; step != nil && step.sameAs(wanted) {
+		step.Outcomes, step.Before = wanted.Outcomes, wanted.Before
+	} else {
+		l.withdraw(i)
+		i.Steps++
+		wanted.ID, i.Step = fmt.Sprint(i.ID, ".", i.Steps), wanted
+		i.Status, i.Reason = Waiting, ""
+		if wanted.ApprovedBy != "" || len(wanted.Risks) > 0 {
+			wanted.Expires = l.now.Add(l.Safety.ApprovalLasts)
+		}
+		l.touch(i)
+	}
+	return l.proceed(i, plan)
+}
+
+func (s *Step) sameAs(other *Step) bool {
+	return s.Action == other.Action && s.Undoes == other.Undoes && s.Call.String() == other.Call.String() &&
+		slices.Equal(s.Risks, other.Risks) && (other.ApprovedBy == "" || s.ApprovedBy != "")
+}
+
+// propose returns the step that the plan or an operator wants, unless it is ruled out.
+func (l *loop) propose(i *incident, plan *host.Plan) (step *Step, err error) {
+	next := host.Step{Action: i.Chosen}
+	if i.Chosen == "" {
+		next = plan.Steps[0]
+	}
+	binding := l.Bindings[next.Action]
+	step = &Step{Action: next.Action, Undoes: binding.Undo, ApprovedBy: i.ChosenBy, Before: map[string]any{}}
+	if step.Outcomes, err = i.track.Outcomes(step.Action); err != nil {
+		return nil, err
+	} else if len(step.Outcomes) == 0 {
+		return nil, fmt.Errorf("%s cannot run in this state", step.Action)
+	}
+	state := i.track.State()
+	for _, outcome := range step.Outcomes {
+		for name := range outcome.Changes {
+			step.Before[name] = state[name]
+		}
+	}
+	if binding.Plugin != "" {
+		if step.Call, err = l.callFor(i, binding); err == nil {
+			err = l.permit(step.Call)
+		}
+	}
+	if err == nil && i.Chosen == "" {
+		step.Risks, err = l.risks(i, step, next.Metrics), l.overruled(i, step)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is refused: %w", step.Action, err)
+	}
+	return step, nil
+}
+
+func (l *loop) callFor(i *incident, binding Binding) (*Call, error) {
+	action, err := l.describe(binding)
+	if err != nil {
+		return nil, err
+	}
+	latest := i.Evidence[len(i.Evidence)-1]
+	values := map[string]string{"attacker": i.Attacker, "target": "", "host": latest.Host, "signature": latest.Signature, "incident": i.ID}
+	if latest.Target.IsValid() {
+		values["target"] = i.Target
+	}
+	return binding.fill(action, values)
+}
+
+// proceed starts the incident's step, or says what it waits for.
+func (l *loop) proceed(i *incident, plan *host.Plan) error {
+	step, binding := i.Step, l.Bindings[i.Step.Action]
+	if !step.Expires.IsZero() && !step.Expires.After(l.now) {
+		l.noteStep(i, "lapsed", byClock, "an approval is only good for "+l.Safety.ApprovalLasts.String())
+		i.Lapsed, i.Step, i.Chosen, i.ChosenBy = step.Action, nil, "", ""
+		return fmt.Errorf("%s is refused: %w", step.Action, errLapsed)
+	}
+	l.wake(i, step.Expires)
+	unasked, quietAt := step.ApprovedBy == "", i.lastActive().Add(l.Safety.Quiet)
+	switch {
+	case unasked && (binding.Lifts || step.Undoes != "") && l.stillLoud(i, quietAt):
+		l.stand(i, Waiting, "until the attacker has been quiet for "+l.Safety.Quiet.String())
+	case step.Call == nil && step.Undoes == "":
+		if step.Expires = (time.Time{}); step.Began.IsZero() {
+			step.Began = l.now
+		}
+		l.stand(i, NeedsHands, "no plugin carries it out")
+	case unasked && len(step.Risks) > 0:
+		l.stand(i, NeedsApproval, strings.Join(step.Risks, "; "))
+	case l.control.PausedBy != "":
+		l.stand(i, Waiting, "until the pause ends")
+	case unasked && step.Call != nil && !l.spend():
+		l.wake(i, l.control.PeriodBegan.Add(l.Safety.BudgetPeriod))
+		l.stand(i, Waiting, "until the action budget allows it")
+	default:
+		l.begin(i, plan)
+	}
+	return nil
+}
+
+// stillLoud lets a run of lifting steps follow one wait.
+func (l *loop) stillLoud(i *incident, quietAt time.Time) bool {
+	if i.Lifted.After(i.LastAlert) && !i.Lifted.Before(i.LastStep) || !quietAt.After(l.now) {
+		return false
+	}
+	l.wake(i, quietAt)
+	return true
+}
+
+// stand journals a status when it is new.
+func (l *loop) stand(i *incident, status Status, reason string) {
+	if reason = clip(reason, 2000); i.Status == status && i.Reason == reason {
+		return
+	}
+	if i.Status, i.Reason = status, reason; i.Step != nil {
+		l.noteStep(i, string(status), bySafety, reason)
+	} else {
+		l.note(i, Entry{Event: string(status), By: bySafety, Why: reason})
+	}
+}
+
+func (l *loop) withdraw(i *incident) {
+	if i.Step != nil {
+		l.noteStep(i, "withdrawn", byPlanner, "the plan, or what the step needs, has changed")
+		i.Step = nil
+	}
+}
+
+// forget closes an idle incident. Its effects pass to other incidents that hold them too.
+func (l *loop) forget(i *incident) {
+	at := i.lastActive().Add(l.Safety.Forget)
+	l.wake(i, at)
+	alone := slices.ContainsFunc(i.Effects, func(e Effect) bool { return l.holders[e.Call.identity()] == 1 })
+	if at.After(l.now) || alone || i.Step != nil || i.stirred {
+		return
+	}
+	for _, e := range slices.Clone(i.Effects) {
+		l.release(i, e)
+	}
+	l.close(i, byClock, "it has been idle for "+l.Safety.Forget.String())
+}

@@ -1,0 +1,166 @@
+package respond
+
+import (
+	"encoding/json"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
+)
+
+// Incident is what one attacker has done to one target, and how far the response has come.
+type Incident struct {
+	ID string `json:"id"`
+	// Attacker is an IPv4 address or an IPv6 /64. Target is an address, or else the host that reported.
+	Attacker string `json:"attacker,omitempty"`
+	Target   string `json:"target,omitempty"`
+	Status   Status `json:"status"`
+	// Reason says what it waits for, or why it is held.
+	Reason    string    `json:"reason,omitempty"`
+	Opened    time.Time `json:"opened"`
+	LastAlert time.Time `json:"last_alert"`
+	LastStep  time.Time `json:"last_step,omitzero"`
+	Alerts    int       `json:"alerts"`
+	// Evidence holds the latest alert of each of the latest few signatures.
+	Evidence []alerts.Alert `json:"evidence"`
+	Step     *Step          `json:"step,omitempty"`
+	Effects  []Effect       `json:"effects,omitempty"`
+	// Rejected lists the actions that an operator has ruled out.
+	Rejected []string `json:"rejected,omitempty"`
+}
+
+// Status says where an incident stands.
+type Status string
+
+// An operator is asked for something in NeedsApproval, NeedsHands and InDoubt.
+const (
+	Watching      Status = "watching" // the goal holds
+	Waiting       Status = "waiting"  // for quiet, the budget or the end of a pause
+	Running       Status = "running"
+	NeedsApproval Status = "approval"
+	NeedsHands    Status = "task"
+	InDoubt       Status = "doubt" // nobody knows whether, or how, the step turned out
+	Held          Status = "held"  // the plan's next action may not run, or there is none
+)
+
+// Statuses lists them all, those that most need an operator first.
+func Statuses() []Status {
+	return []Status{InDoubt, NeedsApproval, NeedsHands, Held, Running, Waiting, Watching}
+}
+
+// Step is one exact action. If planning comes to want anything else, that is another step with another ID.
+type Step struct {
+	ID     string `json:"id"`
+	Action string `json:"action"`
+	// Call is nil for a task, and for a step that Undoes another action.
+	Call   *Call  `json:"call,omitempty"`
+	Undoes string `json:"undoes,omitempty"`
+	// Risks says why it needs approval.
+	Risks      []string       `json:"risks,omitempty"`
+	ApprovedBy string         `json:"approved_by,omitempty"`
+	Expires    time.Time      `json:"expires,omitzero"`
+	Began      time.Time      `json:"began,omitzero"`
+	Outcomes   []host.Outcome `json:"outcomes"`
+	// Before holds the values that its outcomes would replace.
+	Before map[string]any `json:"before,omitempty"`
+}
+
+// Effect is a step that is in force, or about to be, and can be undone.
+type Effect struct {
+	// ID is that of the step.
+	ID     string    `json:"id"`
+	Action string    `json:"action"`
+	Call   *Call     `json:"call"`
+	Key    string    `json:"key"`
+	Until  time.Time `json:"until,omitzero"`
+	// Marks holds, for each attribute that says it is in force, the values without it and with it.
+	Marks map[string][2]any `json:"marks,omitempty"`
+}
+
+// incident adds what only the loop needs.
+type incident struct {
+	Incident
+	Steps int `json:"steps"`
+	// Streak counts the steps since the last alert or word from an operator.
+	Streak int `json:"streak,omitempty"`
+	// Lapsed is an action whose request for approval has expired since the last alert.
+	Lapsed   string `json:"lapsed,omitempty"`
+	Chosen   string `json:"chosen,omitempty"`
+	ChosenBy string `json:"chosen_by,omitempty"`
+	// Lifted is when a step last lifted a containment.
+	Lifted time.Time `json:"lifted,omitzero"`
+
+	track *host.Track
+	// proven is the track without the alerts that could be forged, or nil if there were none.
+	proven  *host.Track
+	alarm   time.Time
+	stirred bool
+}
+
+type incidentRecord struct {
+	*incident
+	Track  json.RawMessage `json:"track"`
+	Proven json.RawMessage `json:"proven,omitempty"`
+}
+
+func (i *incident) record() (r incidentRecord, err error) {
+	r.incident = i
+	if r.Track, err = json.Marshal(i.track); err == nil && i.proven != nil {
+		r.Proven, err = json.Marshal(i.proven)
+	}
+	return r, err
+}
+
+func (i *incident) set(values map[string]any) error {
+	if i.proven != nil {
+		if err := i.proven.Set(values); err != nil {
+			return err
+		}
+	}
+	return i.track.Set(values)
+}
+
+func (i *incident) pair() [2]string { return [2]string{i.Attacker, i.Target} }
+
+func (i *incident) lastActive() time.Time {
+	if i.LastStep.After(i.LastAlert) {
+		return i.LastStep
+	}
+	return i.LastAlert
+}
+
+// underWay reports whether the step has been handed to a plugin, so that planning cannot withdraw it.
+func (i *incident) underWay() bool { return i.Status == Running || i.Status == InDoubt }
+
+func (i *incident) effect(id string) *Effect {
+	if at := slices.IndexFunc(i.Effects, func(e Effect) bool { return e.ID == id }); at >= 0 {
+		return &i.Effects[at]
+	}
+	return nil
+}
+
+func (i *incident) isAt(step string) bool { return i.Step != nil && i.Step.ID == step }
+
+// snapshot may be read on another goroutine, since the loop replaces maps and calls and never edits them.
+func (i *incident) snapshot() Incident {
+	s := i.Incident
+	s.Evidence, s.Effects, s.Rejected = slices.Clone(s.Evidence), slices.Clone(s.Effects), slices.Clone(s.Rejected)
+	if s.Step != nil {
+		s.Step = new(*s.Step)
+	}
+	return s
+}
+
+// attackerOf takes an IPv6 /64 for one attacker, since whoever has one address of it has them all.
+func attackerOf(address netip.Addr) string {
+	switch address = address.Unmap().WithZone(""); {
+	case !address.IsValid():
+		return ""
+	case address.Is4():
+		return address.String()
+	default:
+		return netip.PrefixFrom(address, 64).Masked().String()
+	}
+}

@@ -1,0 +1,165 @@
+package respond
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
+)
+
+// Batch is what a source has read.
+type Batch struct {
+	Source string
+	Alerts []alerts.Alert
+	// Lines counts all that was read, and Unreadable what could not be.
+	Lines, Unreadable int
+	// Cursor, if set, is JSON that says how far the source has come. It is committed with the alerts.
+	Cursor json.RawMessage
+}
+
+// AlertCounts says what became of every alert: Received = Handled + Merged + the sum of Dropped.
+type AlertCounts struct {
+	Received int `json:"received"`
+	// Handled counts those that opened an incident, and Merged those that joined one.
+	Handled int `json:"handled"`
+	Merged  int `json:"merged"`
+	// Dropped is by reason: stale, not_actionable, no_rule, rule_failed or overflow.
+	Dropped map[string]int `json:"dropped"`
+}
+
+const mostEvidence = 3
+
+func (l *loop) take(b Batch) {
+	dropped := map[string]int{}
+	for _, alert := range b.Alerts {
+		l.control.Alerts.Received++
+		if reason := l.merge(alert); reason != "" {
+			l.control.Alerts.Dropped[reason]++
+			dropped[reason]++
+		}
+	}
+	for reason, count := range dropped {
+		if reason != "no_rule" {
+			l.Log.Warn("alerts dropped", "source", b.Source, "reason", reason, "count", count)
+		}
+	}
+	if b.Cursor != nil {
+		l.cursors[b.Source], l.changed[cursorKey+b.Source] = b.Cursor, b.Cursor
+	}
+}
+
+// merge moves an alert's incident, or returns why the alert is dropped.
+func (l *loop) merge(alert alerts.Alert) (dropped string) {
+	pair := [2]string{attackerOf(alert.Attacker), clip(alert.Host, 255)}
+	if alert.Target.IsValid() {
+		pair[1] = alert.Target.Unmap().String()
+	}
+	i, known := l.byPair[pair]
+	switch {
+	case !alert.Time.IsZero() && l.now.Sub(alert.Time) > l.Safety.Stale:
+		return "stale"
+	case pair == [2]string{}:
+		return "not_actionable"
+	case !known:
+		i = &incident{Incident: Incident{Attacker: pair[0], Target: pair[1], Status: Watching, Opened: l.now}, track: l.tracker.Start()}
+	}
+	matched, err := l.apply(i, alert)
+	switch {
+	case err != nil:
+		if l.control.Alerts.Dropped["rule_failed"]%1000 == 0 {
+			l.Log.Error("an alert rule failed", "error", err)
+		}
+		return "rule_failed"
+	case known:
+		l.control.Alerts.Merged++
+	case !matched:
+		return "no_rule"
+	case !l.makeRoom():
+		return "overflow"
+	default:
+		l.control.Alerts.Handled++
+		l.control.Incidents++
+		i.ID = strconv.Itoa(l.control.Incidents)
+		l.incidents[i.ID], l.byPair[pair] = i, i
+		l.note(i, Entry{Event: "opened", By: "alert", Why: clip(alert.Signature, 200)})
+	}
+	if i.Alerts, i.LastAlert = i.Alerts+1, l.now; matched {
+		i.Streak, i.Lapsed = 0, ""
+		i.remember(alert)
+	}
+	l.touch(i)
+	l.stir(i)
+	return ""
+}
+
+func (l *loop) apply(i *incident, alert alerts.Alert) (matched bool, err error) {
+	if alert.Time.IsZero() || alert.Time.After(l.now) {
+		alert.Time = l.now.UTC()
+	}
+	proven := i.proven
+	if alert.Forgeable && proven == nil {
+		proven, err = l.copyOf(i.track)
+	} else if !alert.Forgeable && proven != nil {
+		_, err = proven.Apply(alert)
+	}
+	if err == nil {
+		matched, err = i.track.Apply(alert)
+	}
+	if matched {
+		i.proven = proven
+	}
+	return matched, err
+}
+
+func (l *loop) copyOf(track *host.Track) (*host.Track, error) {
+	data, err := json.Marshal(track)
+	if err != nil {
+		return nil, err
+	}
+	return l.tracker.Restore(data)
+}
+
+func (i *incident) remember(alert alerts.Alert) {
+	for _, field := range []*string{&alert.Format, &alert.Signature, &alert.Category, &alert.Proto, &alert.Host} {
+		*field = clip(*field, 200)
+	}
+	i.Evidence = slices.DeleteFunc(i.Evidence, func(a alerts.Alert) bool { return a.Signature == alert.Signature })
+	i.Evidence = append(slices.Delete(i.Evidence, 0, max(0, len(i.Evidence)+1-mostEvidence)), alert)
+}
+
+// makeRoom closes the idlest tenth of a full table, so that a flood of forged sources cannot shut out a real
+// attacker. It spares what is in force, and tasks that rest on sound alerts.
+func (l *loop) makeRoom() bool {
+	if len(l.incidents) >= l.Safety.MaxIncidents && l.now.Sub(l.evictedAt) >= time.Second {
+		idle := slices.DeleteFunc(l.ordered(), func(i *incident) bool {
+			return len(i.Effects) > 0 || i.underWay() || i.proven == nil && (i.stirred || i.Status == NeedsHands)
+		})
+		if len(idle) == 0 {
+			l.evictedAt = l.now
+		}
+		sound := func(i *incident) int {
+			if i.proven == nil && i.Status != Watching {
+				return 1
+			}
+			return 0
+		}
+		slices.SortStableFunc(idle, func(a, b *incident) int {
+			return cmp.Or(sound(a)-sound(b), a.lastActive().Compare(b.lastActive()))
+		})
+		for _, i := range idle[:min(len(idle), 1+l.Safety.MaxIncidents/10)] {
+			l.close(i, bySafety, "there are too many incidents, and this is among the idlest")
+		}
+	}
+	return len(l.incidents) < l.Safety.MaxIncidents
+}
+
+func (l *loop) close(i *incident, by, why string) {
+	l.note(i, Entry{Event: "closed", By: by, Why: why})
+	delete(l.incidents, i.ID)
+	delete(l.byPair, i.pair())
+	l.changed[incidentKey+i.ID] = nil
+}

@@ -1,0 +1,168 @@
+package respond
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// delivery is a call in the queue. It is committed with the decision to make it, and deleted with its result.
+type delivery struct {
+	ID       int    `json:"id"`
+	Op       sdk.Op `json:"op"`
+	Call     *Call  `json:"call"`
+	Key      string `json:"key"`
+	Incident string `json:"incident"`
+	Step     string `json:"step"`
+	// Finishes is set if the step waits for it.
+	Finishes bool `json:"finishes,omitempty"`
+
+	// unsure is set if it may have been applied already, so that the plugin is first asked.
+	unsure    bool
+	failures  int
+	notBefore time.Time
+}
+
+func (d *delivery) record() string { return deliveryKey + strconv.Itoa(d.ID) }
+
+func (d *delivery) call() sdk.Call {
+	call := sdk.Call{Op: d.Op, Action: d.Call.Action, Args: d.Call.Args, Key: d.Key}
+	if d.unsure && d.Op == sdk.Apply {
+		call.Op = sdk.Status
+	}
+	return call
+}
+
+// lane is the queue of one plugin, so one that hangs holds up no other.
+type lane struct {
+	due     []*delivery
+	retries []*delivery // those that have failed, and wait
+	checks  []*delivery // of status; they are not stored, and yield to the others
+	flying  []*delivery
+	// size is the most calls in a batch. They share one deadline, so it grows only while the plugin is quick.
+	size     int
+	departed time.Time
+}
+
+const largestBatch = 4096
+
+func (a *lane) add(d *delivery) { a.due = append(a.due, d) }
+
+func (l *loop) lane(plugin string) *lane {
+	if l.lanes[plugin] == nil {
+		l.lanes[plugin] = &lane{size: 1}
+	}
+	return l.lanes[plugin]
+}
+
+func (l *loop) send(d *delivery) {
+	if l.Live {
+		l.control.Calls++
+		d.ID = l.control.Calls
+		l.changed[d.record()] = d
+		l.lane(d.Call.Plugin).add(d)
+	}
+}
+
+// board returns the lane's next batch. This is the last moment before a call, so all is checked once more.
+func (l *loop) board(a *lane) []sdk.Call {
+	if len(a.flying) > 0 {
+		return nil
+	}
+	a.retries = slices.DeleteFunc(a.retries, func(d *delivery) bool {
+		if !d.notBefore.After(l.now) {
+			a.add(d)
+		}
+		return !d.notBefore.After(l.now)
+	})
+	due := a.due
+	a.due = nil
+	for _, d := range due {
+		switch {
+		case len(a.flying) == a.size, l.control.PausedBy != "" && d.call().Op == sdk.Apply:
+			a.add(d)
+		case l.stillWanted(d):
+			a.flying = append(a.flying, d)
+		}
+	}
+	if len(a.flying) == 0 {
+		n := min(len(a.checks), a.size)
+		a.flying, a.checks = a.checks[:n:n], a.checks[n:]
+	}
+	calls := make([]sdk.Call, len(a.flying))
+	for n, d := range a.flying {
+		calls[n] = d.call()
+	}
+	a.departed = l.now
+	return calls
+}
+
+// stillWanted settles a delivery that events have overtaken. It makes the order of calls immaterial.
+func (l *loop) stillWanted(d *delivery) bool {
+	i := l.incidents[d.Incident]
+	if d.Op == sdk.Undo {
+		if l.holders[d.Call.identity()] > 0 {
+			l.delivered(d, sdk.Result{Message: "it stays in force for another step"})
+			return false
+		}
+		return true
+	}
+	if i == nil || !i.isAt(d.Step) && i.effect(d.Step) == nil {
+		l.changed[d.record()] = nil
+		return false
+	}
+	err := l.permit(d.Call)
+	if err == nil && d.Finishes && !d.unsure && l.now.Sub(i.Step.Began) > l.Safety.Stale {
+		err = protectedError{errors.New("it has been queued for too long")}
+	}
+	switch {
+	case err == nil:
+		return true
+	case !errors.As(err, new(protectedError)):
+		l.failed(d, err)
+	case d.unsure && !d.Call.Reversible:
+		return true // it is only asked about
+	default:
+		l.changed[d.record()] = nil
+		l.abandon(i, d.Step, bySafety, err.Error())
+	}
+	return false
+}
+
+// abandon gives up a step, and undoes whatever of it may have taken effect.
+func (l *loop) abandon(i *incident, step, by, why string) {
+	if e := i.effect(step); e != nil {
+		l.lift(i, *e, "undo", by, why)
+		return
+	}
+	l.noteStep(i, "withdrawn", by, why)
+	l.leaveStep(i)
+}
+
+// nextDue is when the loop has something to do if nothing happens before.
+func (l *loop) nextDue() time.Time {
+	next := l.now.Add(time.Minute)
+	sooner := func(t time.Time) {
+		if t.Before(next) {
+			next = t
+		}
+	}
+	if l.Live {
+		sooner(l.verifyAt)
+	}
+	if len(l.alarms) > 0 {
+		sooner(l.alarms[0].at)
+	}
+	if len(l.stirred) > 0 {
+		sooner(l.now)
+	}
+	for _, a := range l.lanes {
+		for n := 0; n < len(a.retries) && len(a.flying) == 0; n++ {
+			sooner(a.retries[n].notBefore)
+		}
+	}
+	return next
+}

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/respond"
+)
+
+// A commit is a respond.Change as JSON, compressed with S2, and cut into messages that a server with the
+// default limit accepts. One that lacks a part was never acknowledged, and is passed over.
+const (
+	formatVersion = 1
+	partBytes     = 768 << 10
+
+	versionHeader = "Riposte-Version"
+	partHeader    = "Riposte-Part"
+	partsHeader   = "Riposte-Parts"
+)
+
+type commit struct {
+	respond.Change
+	first uint64
+	time  time.Time
+	bytes int
+}
+
+func (s *Store) append(ctx context.Context, kind string, change respond.Change) (size int, err error) {
+	data, err := json.Marshal(change)
+	if err != nil {
+		return 0, err
+	}
+	data = s2.Encode(nil, data)
+	parts := slices.Collect(slices.Chunk(data, partBytes))
+	for n, part := range parts {
+		ack, err := s.js.PublishMsg(ctx, &nats.Msg{Subject: s.subject(kind), Data: part, Header: nats.Header{
+			versionHeader: {strconv.Itoa(formatVersion)}, partHeader: {strconv.Itoa(n + 1)}, partsHeader: {strconv.Itoa(len(parts))},
+		}}, jetstream.WithExpectLastSequence(s.last))
+		if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+			return 0, fmt.Errorf("another responder has written to it: %w", err)
+		} else if err != nil {
+			return 0, err
+		}
+		s.last = ack.Sequence
+	}
+	return len(data), nil
+}
+
+// next returns the first message of a kind from a sequence on, or nil.
+func (s *Store) next(ctx context.Context, kind string, from uint64) (*jetstream.RawStreamMsg, error) {
+	m, err := s.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(s.subject(kind)))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	return m, err
+}
+
+// scan passes each whole commit of a kind to use, until that returns false.
+func (s *Store) scan(ctx context.Context, kind string, from uint64, use func(commit) bool) error {
+	var data []byte
+	var first uint64
+	for {
+		m, err := s.next(ctx, kind, from)
+		if m == nil || err != nil {
+			return err
+		}
+		if version := m.Header.Get(versionHeader); version != strconv.Itoa(formatVersion) {
+			return fmt.Errorf("it is in format version %.20q, and this Riposte reads version %d; use a newer Riposte", version, formatVersion)
+		}
+		part := m.Header.Get(partHeader)
+		if from = m.Sequence + 1; part == "1" {
+			data, first = nil, m.Sequence
+		}
+		if data = append(data, m.Data...); part != m.Header.Get(partsHeader) || part != strconv.FormatUint(from-first, 10) || first == 0 {
+			continue
+		}
+		c := commit{first: first, time: m.Time, bytes: len(data)}
+		if data, err = s2.Decode(nil, data); err == nil {
+			err = json.Unmarshal(data, &c.Change)
+		}
+		if err != nil {
+			return fmt.Errorf("the commit at sequence %d is damaged: %w", first, err)
+		}
+		if !use(c) {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+)
+
+// Embedded is a NATS server inside this process. It opens no port, and syncs every write.
+type Embedded struct {
+	dir    string
+	lock   *flock.Flock
+	server *server.Server
+	conn   *nats.Conn
+	log    complaints
+}
+
+// Embed starts a server on a folder, which it creates and locks. The caller must close it.
+func Embed(dir string) (*Embedded, error) {
+	e := &Embedded{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	if err := e.start(); err != nil {
+		e.Close()
+		return nil, e.explain(err)
+	}
+	return e, nil
+}
+
+func (e *Embedded) start() error {
+	if err := os.MkdirAll(e.dir, 0o700); err != nil {
+		return err
+	}
+	locked, err := e.lock.TryLock()
+	if err != nil {
+		return err
+	} else if !locked {
+		return errors.New("another riposte respond is using it")
+	}
+	e.server, err = server.NewServer(&server.Options{
+		ServerName: "riposte", DontListen: true, NoSigs: true, JetStream: true, StoreDir: e.dir, SyncAlways: true,
+		// Retention bounds the size. Left alone, the limit would follow the space that is free at the start.
+		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 1 << 20,
+	})
+	if err != nil {
+		return err
+	}
+	e.server.SetLogger(&e.log, false, false)
+	if e.server.Start(); !e.server.JetStreamEnabled() || !e.server.ReadyForConnections(time.Minute) {
+		return errors.New("it does not start")
+	}
+	e.conn, err = nats.Connect("", nats.InProcessServer(e.server), nats.Timeout(time.Minute))
+	return err
+}
+
+// Open is [Open] on this server, with errors that say what the server knows of their cause.
+func (e *Embedded) Open(ctx context.Context, options Options) (*Store, error) {
+	s, err := Open(ctx, e.conn, options)
+	if err != nil {
+		return nil, e.explain(err)
+	}
+	s.explain = e.explain
+	return s, nil
+}
+
+func (e *Embedded) explain(err error) error {
+	if cause := e.log.first.Load(); cause != nil {
+		return fmt.Errorf("store %s: %w (%s)", e.dir, err, *cause)
+	}
+	return fmt.Errorf("store %s: %w", e.dir, err)
+}
+
+// Close stops the server, and unlocks the folder.
+func (e *Embedded) Close() {
+	if e.conn != nil {
+		e.conn.Close()
+	}
+	if e.server != nil {
+		e.server.Shutdown()
+		e.server.WaitForShutdown()
+	}
+	_ = e.lock.Close() // the lock ends with the process in any case
+}
+
+// complaints keeps the server's first error, since a client is often told no more than that it has failed.
+type complaints struct{ first atomic.Pointer[string] }
+
+func (c *complaints) Errorf(format string, arguments ...any) {
+	c.first.CompareAndSwap(nil, new(fmt.Sprintf(format, arguments...)))
+}
+
+func (c *complaints) Fatalf(format string, arguments ...any) { c.Errorf(format, arguments...) }
+func (*complaints) Noticef(string, ...any)                   {}
+func (*complaints) Warnf(string, ...any)                     {}
+func (*complaints) Debugf(string, ...any)                    {}
+func (*complaints) Tracef(string, ...any)                    {}

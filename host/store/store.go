@@ -1,0 +1,152 @@
+// Package store keeps a responder's records and journal in a NATS JetStream stream.
+//
+// Each change is appended as one commit, so a decision, its journal entry, its queued call and the place in
+// the log that led to it reach the disk together, with one sync. Every message names the sequence that it
+// expects to follow, so of two writers one fails, and cannot act.
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/respond"
+)
+
+// The defaults of [Options].
+const (
+	DefaultKeep     = 90 * 24 * time.Hour
+	DefaultMaxBytes = 1 << 30
+)
+
+// Options says which stream to use, and what it keeps.
+type Options struct {
+	// Name is one word. Stores of different names share nothing.
+	Name string
+	// The journal loses its oldest entries beyond Keep or MaxBytes. Records stay until they are deleted.
+	Keep     time.Duration
+	MaxBytes int64
+	// Replicas is for a cluster. The default is 1.
+	Replicas int
+}
+
+// A commit's subject says whether it outlives the next snapshot.
+const (
+	plainKind    = "state"
+	journalKind  = "journal"
+	snapshotKind = "snapshot"
+)
+
+// Store implements [respond.Store]. Load and Commit are for one goroutine, and Journal for any.
+type Store struct {
+	options Options
+	js      jetstream.JetStream
+	stream  jetstream.Stream
+	explain func(error) error
+
+	records map[string]json.RawMessage
+	last    uint64
+	// A snapshot is due when the commits since the last one outweigh it, or a day has passed.
+	snapshotBytes, bytesSince int
+	snapshotAt                time.Time
+}
+
+// Open creates the stream if need be. The connection may be to an [Embedded] server or to a cluster.
+func Open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error) {
+	options.Keep, options.MaxBytes = cmp.Or(options.Keep, DefaultKeep), cmp.Or(options.MaxBytes, DefaultMaxBytes)
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{options: options, js: js, explain: func(err error) error { return fmt.Errorf("store: %w", err) }}
+	name := "riposte-" + options.Name
+	if s.stream, err = js.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		s.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: name, Subjects: []string{s.subject("*")}, Storage: jetstream.FileStorage, Replicas: options.Replicas,
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) subject(kind string) string { return "riposte." + s.options.Name + ".log." + kind }
+
+// Load reads the last whole snapshot, and the commits after it.
+func (s *Store) Load(ctx context.Context) (map[string]json.RawMessage, error) {
+	info, err := s.info(ctx)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	s.records, s.last = map[string]json.RawMessage{}, info.State.LastSeq
+	from := uint64(1)
+	err = s.scan(ctx, snapshotKind, 1, func(c commit) bool {
+		from, s.snapshotBytes, s.snapshotAt = c.first, c.bytes, c.time
+		return true
+	})
+	if err == nil {
+		err = s.scan(ctx, "*", from, func(c commit) bool {
+			s.apply(c.Records)
+			s.bytesSince += c.bytes
+			return true
+		})
+	}
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	s.bytesSince -= s.snapshotBytes
+	return maps.Clone(s.records), nil
+}
+
+func (s *Store) apply(records map[string]json.RawMessage) {
+	for key, value := range records {
+		if s.records[key] = value; string(value) == "null" {
+			delete(s.records, key)
+		}
+	}
+}
+
+// Commit must follow Load. After an error, open the store anew.
+func (s *Store) Commit(ctx context.Context, change respond.Change) error {
+	// This comes first so that a failure here is not taken for that of a commit which is on disk.
+	if s.bytesSince > max(2*s.snapshotBytes, 1<<20) || time.Since(s.snapshotAt) > 24*time.Hour {
+		if err := s.compact(ctx); err != nil {
+			return s.explain(err)
+		}
+	}
+	kind := plainKind
+	if len(change.Journal) > 0 {
+		kind = journalKind
+	}
+	size, err := s.append(ctx, kind, change)
+	if err != nil {
+		return s.explain(err)
+	}
+	s.apply(change.Records)
+	s.bytesSince += size
+	return nil
+}
+
+// Journal passes the entries since a time to use, the oldest first, until that returns false.
+func (s *Store) Journal(ctx context.Context, since time.Time, use func(respond.Entry) bool) error {
+	from, err := s.search(ctx, func(m *jetstream.RawStreamMsg) bool { return !m.Time.Before(since) })
+	if err != nil {
+		return err
+	}
+	return s.scan(ctx, journalKind, from, func(c commit) bool {
+		for _, entry := range c.Journal {
+			if !entry.Time.Before(since) && !use(entry) {
+				return false
+			}
+		}
+		return true
+	})
+}
