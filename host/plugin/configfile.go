@@ -25,11 +25,16 @@ func CheckTrusted(path string) error {
 	return nil
 }
 
+// ConfigKeys lists the keys of an operator's configuration file. All but the first two are for riposte respond.
+func ConfigKeys() []string {
+	return []string{"version", "plugins", "model", "home", "protected", "sources", "actions", "safety", "store", "listen", "tls"}
+}
+
 // ParseConfig reads the plugins of an operator's configuration file, in order. Its relative paths start
 // from the folder of name. The error lists every mistake with its place.
 func ParseConfig(name string, source []byte) ([]Config, error) {
 	document, root := yamldoc.Parse(name, source)
-	top := root.Fields("version", "plugins")
+	top := root.Fields(ConfigKeys()...)
 	top.Get("version").IsVersion(1)
 	var configs []Config
 	for _, entry := range top.Get("plugins").Entries() {

@@ -20,6 +20,7 @@ import (
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/internal/text"
 	"github.com/riposte-irs/riposte/host/plugin"
+	"github.com/riposte-irs/riposte/host/respond"
 )
 
 const (
@@ -55,10 +56,14 @@ func run() int {
 	case <-ctx.Done():
 	}
 	// A read from a terminal or a pipe does not see the context.
+	patience := 200 * time.Millisecond
+	if len(os.Args) > 1 && os.Args[1] == "respond" {
+		patience = 2 * respond.DrainTime
+	}
 	select {
 	case s := <-status:
 		return s
-	case <-time.After(200 * time.Millisecond):
+	case <-time.After(patience):
 		return exitInterrupted
 	}
 }
@@ -85,7 +90,7 @@ func newRoot(loader *plugin.Loader) *cobra.Command {
 		Use:   "riposte",
 		Short: "Plan the response to an intrusion",
 		Long: `Riposte reads a model of your system and the alerts of your IDS, and finds the best whole plan
-to make the system secure again. It also measures how long a moving target defence delays an attacker.
+to make the system secure again. It can carry the plan out, and it measures how long a moving target defence delays an attacker.
 
 Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan can reach the goal,
 130 interrupted.`,
@@ -98,6 +103,7 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newCheck(), newPlan(), newSimulate(), newTradeoffs(), newLearn(), newGame(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
+	root.AddCommand(newInit(), newRespond(loader), newCtl())
 	return root
 }
 

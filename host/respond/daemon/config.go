@@ -1,0 +1,175 @@
+// Package daemon is riposte respond: it reads the operator's configuration, and wires sources, plugins, the
+// store and the server to the loop.
+package daemon
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/riposte-irs/riposte/host/internal/yamldoc"
+	"github.com/riposte-irs/riposte/host/plugin"
+	"github.com/riposte-irs/riposte/host/respond"
+	"github.com/riposte-irs/riposte/host/store"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// The sources that are not files.
+const (
+	stdinSource = "stdin"
+	httpSource  = "http"
+)
+
+// File is a configuration file that has been read.
+type File struct {
+	Fixed
+	// Protected holds the networks that the file adds to the protected set.
+	Protected []netip.Prefix
+
+	path, model string
+	plugins     []plugin.Config
+	bindings    map[string]respond.Binding
+	safety      respond.Safety
+	places      map[string]yamldoc.Node // of the bindings
+}
+
+// Fixed is the part of a configuration that only a restart can change.
+type Fixed struct {
+	Home []netip.Prefix
+	// Sources holds absolute paths, "stdin" and "http".
+	Sources           []string
+	Dir               string
+	Retention         store.Options
+	Listen, Cert, Key string
+}
+
+// Read reads a configuration, unless someone else could have written it. The error lists every mistake.
+func Read(path string) (*File, error) {
+	source, err := readTrusted(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{path: path, bindings: map[string]respond.Binding{}, places: map[string]yamldoc.Node{}}
+	document, root := yamldoc.Parse(path, source)
+	top := root.Fields(plugin.ConfigKeys()...)
+	f.model, f.Home, f.Protected = f.pathOf(top.Need("model", "model.yaml")), networks(top.Get("home")), networks(top.Get("protected"))
+	f.readSources(top.Need("sources", "[{file: /var/log/suricata/eve.json}]"))
+	for _, entry := range top.Get("actions").Entries() {
+		f.bindings[entry.Name], f.places[entry.Name] = readBinding(entry.Value), entry.Key
+	}
+	f.safety = readSafety(top.Get("safety"))
+	f.readStore(top.Get("store"))
+	f.readListen(top.Get("listen"), top.Get("tls"))
+	f.plugins, err = plugin.ParseConfig(path, source)
+	if findings := append(document.Findings(), findingsOf(err)...).Sorted(); findings.HasErrors() {
+		return nil, findings
+	}
+	return f, err
+}
+
+// readTrusted is for the model too: whoever can write it decides what the plugins are asked to do.
+func readTrusted(path string) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // the operator names it
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if err := plugin.CheckTrusted(path); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
+}
+
+func (f *File) resolve(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(f.path), path)
+	}
+	absolute, _ := filepath.Abs(path)
+	return cmp.Or(absolute, path)
+}
+
+func (f *File) pathOf(n yamldoc.Node) string {
+	written, ok := n.Text("a path")
+	if ok && written == "" {
+		n.Fail("type", "the path is empty", "")
+	}
+	if written == "" {
+		return ""
+	}
+	return f.resolve(written)
+}
+
+func networks(list yamldoc.Node) (found []netip.Prefix) {
+	for _, item := range list.Items() {
+		written, ok := item.Text("a network")
+		network, err := sdk.ParseAddress(written)
+		if ok && err != nil {
+			item.Fail("type", fmt.Sprintf("%q is not an address or a network", written), "write it as in 10.0.0.0/8; names are never looked up")
+		}
+		found = append(found, network)
+	}
+	return found
+}
+
+func (f *File) readSources(list yamldoc.Node) {
+	for _, item := range list.Items() {
+		var source string
+		if item.IsMapping() {
+			source = f.pathOf(item.Fields("file").Need("file", "/var/log/suricata/eve.json"))
+		} else if source = word(item); source != stdinSource && source != httpSource {
+			item.Fail("type", fmt.Sprintf("unknown source %q", source), "write stdin, http or {file: PATH}")
+		}
+		if slices.Contains(f.Sources, source) {
+			item.Fail("conflict", "this source is listed twice, so its alerts would count twice", "")
+		}
+		f.Sources = append(f.Sources, source)
+	}
+}
+
+func readBinding(n yamldoc.Node) respond.Binding {
+	fields := n.Fields("plugin", "call", "args", "outcomes", "undo", "lifts", "impact")
+	return respond.Binding{
+		Plugin: word(fields.Get("plugin")), Call: word(fields.Get("call")), Undo: word(fields.Get("undo")),
+		Args: words(fields.Get("args")), Outcomes: words(fields.Get("outcomes")),
+		Lifts: truth(fields.Get("lifts"), false), Impact: respond.Impact(word(fields.Get("impact"))),
+	}
+}
+
+func readSafety(n yamldoc.Node) respond.Safety {
+	fields := n.Fields("quiet", "stale", "approval_lasts", "undo_lasts", "forget", "verify", "budget", "max_incidents", "approve")
+	budget, approve := fields.Get("budget").Fields("actions", "per"), fields.Get("approve").Fields("high_impact", "inside", "forgeable")
+	d := respond.DefaultSafety()
+	return respond.Safety{
+		Quiet: duration(fields.Get("quiet"), d.Quiet), Stale: duration(fields.Get("stale"), d.Stale),
+		ApprovalLasts: duration(fields.Get("approval_lasts"), d.ApprovalLasts), UndoLasts: duration(fields.Get("undo_lasts"), d.UndoLasts),
+		Forget: duration(fields.Get("forget"), d.Forget), Verify: duration(fields.Get("verify"), d.Verify),
+		Budget: count(budget.Get("actions"), d.Budget), BudgetPeriod: duration(budget.Get("per"), d.BudgetPeriod),
+		MaxIncidents:    count(fields.Get("max_incidents"), d.MaxIncidents),
+		WaiveHighImpact: !truth(approve.Get("high_impact"), true),
+		WaiveInside:     !truth(approve.Get("inside"), true),
+		WaiveForgeable:  !truth(approve.Get("forgeable"), true),
+	}
+}
+
+func (f *File) readStore(n yamldoc.Node) {
+	fields := n.Fields("dir", "keep", "max_size")
+	f.Dir = cmp.Or(f.pathOf(fields.Get("dir")), f.resolve("state"))
+	f.Retention = store.Options{Keep: duration(fields.Get("keep"), 0), MaxBytes: size(fields.Get("max_size"))}
+}
+
+func (f *File) readListen(listen, tls yamldoc.Node) {
+	if tls.Present() {
+		fields := tls.Fields("cert", "key")
+		f.Cert, f.Key = f.pathOf(fields.Need("cert", "server.pem")), f.pathOf(fields.Need("key", "server.key"))
+	}
+	f.Listen = cmp.Or(word(listen), "127.0.0.1:7707")
+	if address, err := netip.ParseAddrPort(f.Listen); err != nil {
+		listen.Fail("type", fmt.Sprintf("%q is not an address with a port", f.Listen), "write it as in 127.0.0.1:7707")
+	} else if !address.Addr().IsLoopback() && !tls.Present() {
+		listen.Fail("conflict", "beyond loopback, tokens would cross the network in the clear", "add tls: {cert: FILE, key: FILE}")
+	}
+}

@@ -1,0 +1,199 @@
+package follow_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/riposte-irs/riposte/host/respond/follow"
+)
+
+// log writes numbered lines, and checks that each arrives once and in order.
+type log struct {
+	*testing.T
+	path          string
+	written, seen int
+	clock         time.Time
+	cursor        follow.Cursor
+	lines         chan string
+	warnings      bytes.Buffer
+	stop          func()
+}
+
+func (l *log) must(err error) {
+	l.Helper()
+	if err != nil {
+		l.Fatal(err)
+	}
+}
+
+func (l *log) start() {
+	ctx, cancel := context.WithCancel(l.Context())
+	begun, ended := make(chan struct{}, 1), make(chan error)
+	f := &follow.Follower{
+		Path: l.path, Cursor: l.cursor, MaxLine: 100, Log: slog.New(slog.NewTextHandler(&l.warnings, nil)),
+		Line: func(_ string, _ int, line []byte) { l.lines <- string(line) },
+		Reached: func(c follow.Cursor) error {
+			if l.cursor = c; len(begun) == 0 {
+				begun <- struct{}{}
+			}
+			return nil
+		},
+	}
+	go func() { ended <- f.Run(ctx) }()
+	if l.stop = func() { cancel(); l.must(<-ended) }; l.written == 0 {
+		<-begun
+	}
+}
+
+// put sets the time of the file, since the kernel's is too coarse to order writes this close.
+func (l *log) put(path, text string) {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	l.must(err)
+	_, err = file.WriteString(text)
+	l.must(err)
+	l.must(file.Close())
+	l.clock = l.clock.Add(time.Second)
+	l.must(os.Chtimes(path, l.clock, l.clock))
+}
+
+func (l *log) write(path string, lines int) {
+	var text strings.Builder
+	for range lines {
+		l.written++
+		fmt.Fprintln(&text, "line", l.written)
+	}
+	l.put(path, text.String())
+}
+
+func (l *log) next() string {
+	l.Helper()
+	select {
+	case line := <-l.lines:
+		return line
+	case <-time.After(20 * time.Second):
+		l.Fatal("no line came after", l.seen)
+		return ""
+	}
+}
+
+func (l *log) arrive() {
+	l.Helper()
+	for ; l.seen < l.written; l.seen++ {
+		if got := l.next(); got != fmt.Sprintln("line", l.seen+1) {
+			l.Fatalf("got %q after line %d", got, l.seen)
+		}
+	}
+}
+
+func newLog(t *testing.T) *log {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be renamed")
+	}
+	l := &log{T: t, path: filepath.Join(t.TempDir(), "eve.json"), lines: make(chan string, 1000), clock: time.Now().Add(time.Hour)}
+	l.put(l.path, "")
+	l.put(l.path+".bak", "no log\n")
+	return l
+}
+
+var rotations = map[string]func(l *log, n int){
+	"rename": func(l *log, n int) {
+		old := fmt.Sprint(l.path, "-2027010", n)
+		l.must(os.Rename(l.path, old))
+		l.put(l.path, "")
+		l.write(old, 2) // the writer has not yet reopened
+	},
+	"copytruncate": func(l *log, n int) {
+		content, err := os.ReadFile(l.path)
+		l.must(err)
+		l.put(fmt.Sprint(l.path, ".", n), string(content))
+		l.must(os.Truncate(l.path, 0))
+	},
+	"symlink swap": func(l *log, n int) {
+		l.must(os.Rename(l.path, fmt.Sprint(l.path, ".", n)))
+		target := fmt.Sprint(l.path, "_day", n)
+		l.put(target, "")
+		l.must(os.Symlink(target, l.path))
+	},
+}
+
+func TestRotation(t *testing.T) {
+	for name, rotate := range rotations {
+		t.Run(name, func(t *testing.T) {
+			l := newLog(t)
+			l.start()
+			for n := range 3 {
+				l.write(l.path, 3)
+				l.arrive()
+				l.write(l.path, 3)
+				rotate(l, n)
+				l.write(l.path, 20) // past the old offset
+				l.arrive()
+			}
+			if l.stop(); len(l.lines) > 0 || l.warnings.Len() > 0 && strings.Contains(l.warnings.String(), "lost") {
+				t.Error(len(l.lines), "more lines;", l.warnings.String())
+			}
+		})
+		for _, before := range []int{0, 3} {
+			t.Run(fmt.Sprint(name, " twice while stopped, after line ", before), func(t *testing.T) {
+				l := newLog(t)
+				l.start()
+				l.write(l.path, before)
+				l.arrive()
+				l.stop()
+				for n := range 2 {
+					l.write(l.path, 3)
+					rotate(l, n)
+				}
+				for range 2 {
+					l.write(l.path, 20)
+					l.start()
+					l.arrive()
+					l.stop()
+				}
+			})
+		}
+	}
+}
+
+func TestDeletion(t *testing.T) {
+	l := newLog(t)
+	l.start()
+	l.write(l.path, 3)
+	l.arrive()
+	l.write(l.path, 3)
+	l.must(os.Remove(l.path))
+	l.write(l.path, 3)
+	l.arrive()
+	l.stop()
+	l.must(os.Remove(l.path))
+	l.write(l.path, 9)
+	l.start()
+	l.arrive()
+	if l.stop(); strings.Count(l.warnings.String(), "are lost") != 1 {
+		t.Error("want one warning, for the deletion while stopped:", l.warnings.String())
+	}
+}
+
+func TestHalfWrittenLongAndPaddedLines(t *testing.T) {
+	l := newLog(t)
+	l.start()
+	l.put(l.path, "whole\nha")
+	first := l.next()
+	l.stop()
+	l.written = 1
+	l.start()
+	defer l.stop()
+	l.put(l.path, "lf\n"+strings.Repeat("x", 3<<20)+"\n"+strings.Repeat("\x00", 1<<20)+"padded\n")
+	if got, want := first+l.next()+l.next()+l.next(), "whole\nhalf\n"+strings.Repeat("x", 100)+"padded\n"; got != want {
+		t.Errorf("got %q", got)
+	}
+}

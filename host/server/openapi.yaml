@@ -1,0 +1,251 @@
+openapi: 3.1.0
+info:
+  title: Riposte
+  version: "1"
+  description: >-
+    The API of riposte respond. Its tokens are in the store's folder. viewer.token may read and plan, sensor.token may
+    post alerts, and operator.token may do everything. A body may have 4 MiB. Later releases may add fields.
+servers: [{url: "http://127.0.0.1:7707"}]
+security: [{token: []}]
+paths:
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: How the responder stands
+      responses:
+        "200": {description: The status, content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/incidents:
+    get:
+      operationId: listIncidents
+      summary: The open incidents, those that most need an operator first
+      parameters:
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - {name: address, in: query, description: An attacker or a target, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}}
+      responses:
+        "200": {description: The incidents, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/incidents/{id}:
+    get:
+      operationId: getIncident
+      summary: An open incident, with its state, plan and alternatives
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The incident, content: {application/json: {schema: {$ref: "#/components/schemas/Incident"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/journal:
+    get:
+      operationId: readJournal
+      summary: The audit journal, the oldest first
+      parameters:
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+        - {name: incident, in: query, schema: {type: string}}
+      responses:
+        "200": {description: One entry to a line, content: {application/jsonl: {schema: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/protected:
+    get:
+      operationId: listProtected
+      summary: The networks that are never acted on
+      responses:
+        "200":
+          description: The protected set
+          content:
+            application/json:
+              schema: {type: array, items: {type: object, properties: {network: {type: string}, why: {type: string}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/orders:
+    post:
+      operationId: order
+      summary: Approve, reject, confirm, choose, undo, dismiss, pause or resume
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [verb]
+              additionalProperties: false
+              properties:
+                verb: {type: string, enum: [approve, reject, confirm, choose, undo, dismiss, pause, resume]}
+                subject: {type: string, description: "A step; for undo also an address; for choose and dismiss an incident"}
+                choice: {type: string, description: "For confirm the outcome, and for choose the action"}
+                by: {type: string, description: A name for the journal}
+                why: {type: string}
+      responses:
+        "200":
+          description: It is on disk. These are the first 100 entries that it has journalled
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/alerts:
+    post:
+      operationId: postAlerts
+      summary: Take in lines of a log, in any format that Riposte reads. Eight posts are served at a time
+      requestBody: {required: true, content: {text/plain: {schema: {type: string}}}}
+      responses:
+        "200":
+          description: The alerts are on disk
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  alerts: {type: integer}
+                  unreadable: {type: integer}
+                  errors: {type: array, description: "The first ten, each with its line", items: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/plan:
+    post:
+      operationId: plan
+      summary: Plan, and do nothing. One request is served at a time, in up to 5 s and 256 MiB
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                model: {type: string, description: "The text of a model. Left out, it is the responder's"}
+                scenario: {type: string}
+                set: {type: object, description: Values of attributes and params}
+                weights: {type: object, additionalProperties: {type: number}}
+                alerts: {type: string, description: The text of a log}
+                explain: {type: boolean}
+      responses:
+        "200": {description: The plan, content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics for Prometheus
+      responses: {"200": {description: The metrics, content: {text/plain: {schema: {type: string}}}}}
+  /openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This description
+      responses: {"200": {description: The description, content: {application/yaml: {schema: {type: string}}}}}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  responses:
+    Refusal:
+      description: >-
+        400 a malformed request, 401 no valid token, 403 the wrong token, 404 no such thing, 409 not possible as things
+        stand, 413 too large, 422 a model or options that do not work, 429 busy, 503 stopping
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties: {error: {type: string}, diagnostics: {type: array, items: {type: object}}}
+  schemas:
+    Status: {type: string, enum: [doubt, approval, task, held, running, waiting, watching]}
+    Counts: {type: object, additionalProperties: {type: integer}}
+    Time: {type: string, format: date-time}
+    Summary:
+      type: object
+      required: [live, alerts, incidents]
+      properties:
+        live: {type: boolean}
+        paused_by: {type: string}
+        budget_spent: {type: boolean}
+        alerts:
+          type: object
+          properties: {received: {type: integer}, handled: {type: integer}, merged: {type: integer}, dropped: {$ref: "#/components/schemas/Counts"}}
+        incidents: {$ref: "#/components/schemas/Counts"}
+        in_force: {type: integer}
+        queued: {$ref: "#/components/schemas/Counts"}
+        events: {$ref: "#/components/schemas/Counts"}
+        sources:
+          type: object
+          additionalProperties:
+            type: object
+            properties: {lines: {type: integer}, alerts: {type: integer}, unreadable: {type: integer}, last_line: {$ref: "#/components/schemas/Time"}}
+        learned: {type: array, description: Where the learner differs from the model, items: {type: object}}
+    Incident:
+      type: object
+      required: [id, status, opened, last_alert, alerts]
+      properties:
+        id: {type: string}
+        attacker: {type: string}
+        target: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        reason: {type: string}
+        opened: {$ref: "#/components/schemas/Time"}
+        last_alert: {$ref: "#/components/schemas/Time"}
+        last_step: {$ref: "#/components/schemas/Time"}
+        alerts: {type: integer}
+        evidence: {type: array, description: "Alerts, as riposte alerts --json prints them", items: {type: object}}
+        step: {$ref: "#/components/schemas/Step"}
+        effects: {type: array, items: {$ref: "#/components/schemas/Effect"}}
+        rejected: {type: array, items: {type: string}}
+        state: {type: object, description: Not in a list}
+        plan: {$ref: "#/components/schemas/Plan"}
+    Step:
+      type: object
+      required: [id, action]
+      properties:
+        id: {type: string}
+        action: {type: string}
+        call: {$ref: "#/components/schemas/Call"}
+        undoes: {type: string}
+        risks: {type: array, items: {type: string}}
+        approved_by: {type: string}
+        expires: {$ref: "#/components/schemas/Time"}
+        began: {$ref: "#/components/schemas/Time"}
+        outcomes: {type: array, items: {type: object, properties: {name: {type: string}, p: {type: number}, changes: {type: object}}}}
+        before: {type: object}
+    Effect:
+      type: object
+      required: [id, action, call]
+      properties:
+        id: {type: string}
+        action: {type: string}
+        call: {$ref: "#/components/schemas/Call"}
+        key: {type: string}
+        until: {$ref: "#/components/schemas/Time"}
+        marks: {type: object}
+    Call:
+      type: object
+      required: [plugin, call]
+      properties:
+        plugin: {type: string}
+        call: {type: string}
+        args: {type: object, additionalProperties: {type: string}}
+        reversible: {type: boolean}
+        addresses: {type: array, items: {type: string}}
+        lasts_ns: {type: integer, format: int64}
+    Entry:
+      type: object
+      required: [time, event, by]
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        event: {type: string}
+        by: {type: string}
+        incident: {type: string}
+        attacker: {type: string}
+        target: {type: string}
+        step: {type: string}
+        action: {type: string}
+        call: {type: string}
+        why: {type: string}
+        dry_run: {type: boolean}
+    Plan:
+      type: object
+      description: What riposte plan --json prints
+      required: [value, goal_probability, plan]
+      properties:
+        value: {type: number}
+        exact: {type: boolean}
+        goal_probability: {type: number}
+        expected: {type: [object, "null"], additionalProperties: {type: number}}
+        state: {type: object}
+        plan:
+          type: array
+          items:
+            type: object
+            required: [action]
+            properties: {action: {type: string}, metrics: {type: object}, outcomes: {type: array, items: {type: object}}, alternatives: {type: array, items: {type: object}}}

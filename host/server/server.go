@@ -1,0 +1,127 @@
+// Package server is a responder's HTTP API, its metrics and its page for operators. openapi.yaml describes it.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/host/respond"
+)
+
+// Options configures a [Server].
+type Options struct {
+	Responder *respond.Responder
+	Journal   Journal
+	Log       *slog.Logger
+	// Dir holds the tokens, which are made if they are missing, and the URL that is being served.
+	Dir     string
+	Address string
+	// Cert and Key are files. Without them it speaks plain HTTP.
+	Cert, Key string
+	Home      alerts.Home
+	// TakeAlerts lets sensors post alerts.
+	TakeAlerts bool
+}
+
+// Journal is what a store.Store does for readers.
+type Journal interface {
+	Journal(ctx context.Context, since time.Time, use func(respond.Entry) bool) error
+}
+
+const (
+	urlFile         = "url"
+	mostConnections = 256
+)
+
+// Server serves one responder.
+type Server struct {
+	options  Options
+	listener net.Listener
+	url      string
+	tokens   map[role]string
+	sessions sessions
+	// Each holds a token for every request of its kind that is being served.
+	planning, posting chan struct{}
+}
+
+// Listen opens the port. The caller must call [Server.Serve].
+func Listen(options Options) (*Server, error) {
+	s := &Server{options: options, url: "http://", planning: make(chan struct{}, 1), posting: make(chan struct{}, 8)}
+	var err error
+	if s.tokens, err = loadTokens(options.Dir); err != nil {
+		return nil, err
+	}
+	var secure *tls.Config
+	if options.Cert != "" {
+		pair, err := tls.LoadX509KeyPair(options.Cert, options.Key)
+		if err != nil {
+			return nil, fmt.Errorf("tls: %w", err)
+		}
+		secure, s.url = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, "https://"
+	}
+	if s.listener, err = net.Listen("tcp", options.Address); err != nil {
+		return nil, err
+	}
+	local := *s.listener.Addr().(*net.TCPAddr)
+	if local.IP.IsUnspecified() {
+		local.IP = net.IPv4(127, 0, 0, 1)
+	}
+	s.url, s.listener = s.url+local.String(), netutil.LimitListener(s.listener, mostConnections)
+	if secure != nil {
+		s.listener = tls.NewListener(s.listener, secure)
+	}
+	if err := os.WriteFile(filepath.Join(options.Dir, urlFile), []byte(s.url+"\n"), 0o600); err != nil {
+		return nil, errors.Join(err, s.listener.Close())
+	}
+	return s, nil
+}
+
+// URL is where the page is.
+func (s *Server) URL() string { return s.url }
+
+// Serve works until the context ends, and lets the requests that are under way finish.
+func (s *Server) Serve(ctx context.Context) error {
+	// Without the file, no client sends a token to whoever has the port next.
+	defer os.Remove(filepath.Join(s.options.Dir, urlFile))
+	server := &http.Server{
+		Handler: s.handler(), ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug), MaxHeaderBytes: 32 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(s.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = server.Shutdown(ctx) // whatever is left is cut off
+	return server.Close()
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	for _, route := range s.routes() {
+		mux.Handle(route.pattern, s.guarded(route))
+	}
+	s.addPages(mux)
+	protected := http.NewCrossOriginProtection().Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		protected.ServeHTTP(w, r)
+	})
+}
