@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"time"
 )
 
@@ -29,9 +30,28 @@ func (c clock) share(part float64) time.Duration {
 func (c clock) within(ctx context.Context, part float64, work func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, c.share(part))
 	defer cancel()
+	if runtime.GOARCH == "wasm" {
+		end, _ := limited.Deadline()
+		limited = polled{limited, end}
+	}
 	err := work(limited)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return cmp.Or(ctx.Err(), ErrBudget)
+	}
+	return err
+}
+
+// polled reads the clock whenever it is asked. WebAssembly has one thread and no preemption, so a timer
+// cannot fire while a solver computes.
+type polled struct {
+	context.Context
+	end time.Time
+}
+
+func (p polled) Err() error {
+	err := p.Context.Err()
+	if err == nil && time.Until(p.end) <= 0 {
+		return context.DeadlineExceeded
 	}
 	return err
 }

@@ -49,6 +49,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
 	{"/host/scenario", "/sdk /evaluators /host/internal /plugins/strategies github.com/tidwall/gjson"},
+	{"/wasm", "/sdk /evaluators/mtd /host github.com/dustin/go-humanize go.yaml.in/yaml/v4"},
 	{"/host/cmd", "/sdk /evaluators /host /plugins github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +
 		"github.com/KimMachineGun/automemlimit github.com/natefinch/atomic github.com/mattn/go-runewidth golang.org/x/term gonum.org/v1/plot"},
 }
@@ -83,10 +84,12 @@ func TestWasmGuestsLinkNoGRPC(t *testing.T) {
 
 // These compile for js/wasm without complaint, and would add megabytes to it.
 func TestCoreLinksNoLoaderOrNetwork(t *testing.T) {
-	for _, dependency := range goList(t, "-deps", module+"host") {
+	t.Setenv("GOOS", "js")
+	t.Setenv("GOARCH", "wasm")
+	for _, dependency := range goList(t, "-deps", module+"host", module+"wasm/engine") {
 		if under(dependency, "github.com/hashicorp/go-plugin", "google.golang.org/grpc", "github.com/nats-io", "github.com/tetratelabs/wazero",
 			"gonum.org/v1/plot", "net/http", "os/exec") {
-			t.Errorf("host depends on %s", dependency)
+			t.Errorf("the core depends on %s", dependency)
 		}
 	}
 }

@@ -1,0 +1,38 @@
+# Build the playground, and serve it on loopback
+playground port="8642": build-browser
+    cd wasm && npm run --silent serve -- {{ quote(port) }}
+
+# Build the npm package as wasm/dist, and the playground as wasm/site
+build-browser: _node-modules
+    cd wasm && npm run --silent build
+
+# Test the npm package and the playground, in Node and Chromium
+test-browser: build-browser
+    cd wasm && npm test
+
+# Run the type checker and the linters on the browser's code
+lint-browser: _node-modules
+    cd wasm && npm run --silent lint
+    GOOS=js GOARCH=wasm "{{ linter }}" run ./wasm/...
+
+# Measure the playground's size and speed, beside PRISM if it is installed
+bench-browser: build-browser
+    cd wasm && npm run --silent bench
+
+# Install, on Debian, what the browser's tests need beyond Go
+setup-browser: setup && _node-modules
+    #!/usr/bin/env bash
+    set -euo pipefail
+    missing=()
+    for program in chromium npm; do
+        command -v "$program" >/dev/null || missing+=("$program")
+    done
+    if ((${#missing[@]})); then
+        root=()
+        ((EUID == 0)) || root=(sudo)
+        "${root[@]}" apt-get update -q
+        "${root[@]}" apt-get install -qy --no-install-recommends fonts-liberation "${missing[@]}"
+    fi
+
+_node-modules:
+    cd wasm && { [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund; }

@@ -1,0 +1,116 @@
+// Package bridge answers the calls of the npm package with package host, in the JSON of the command.
+// It knows nothing of JavaScript.
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
+)
+
+// Call is one request.
+type Call struct {
+	Method string
+	// Name stands for Source, a model or a scenario, in errors.
+	Name   string
+	Source []byte
+	// Options is a JSON object.
+	Options []byte
+	// Log holds alerts or observations, and is nil if there are none.
+	Log    []byte
+	Guests map[string]Guest
+	// Report is given the progress of long work, as JSON.
+	Report func([]byte)
+}
+
+// Bridge answers one call at a time. It keeps the last model, since the next call tends to be about the same.
+type Bridge struct {
+	name   string
+	source []byte
+	model  *host.Model
+}
+
+type failure struct {
+	Code        string           `json:"code"`
+	Message     string           `json:"message"`
+	Diagnostics host.Diagnostics `json:"diagnostics,omitempty"`
+}
+
+// Answer returns a JSON object with either a result or an error.
+func (b *Bridge) Answer(ctx context.Context, call Call) []byte {
+	result, err := b.dispatch(ctx, &call)
+	var answer []byte
+	if err == nil {
+		answer, err = json.Marshal(map[string]any{"result": result})
+	}
+	if err != nil {
+		answer, _ = json.Marshal(map[string]failure{"error": classify(err)}) // strings and integers always encode
+	}
+	return answer
+}
+
+func (b *Bridge) dispatch(ctx context.Context, call *Call) (any, error) {
+	method, known := map[string]func(context.Context, *Call) (any, error){
+		"check": check, "schemas": schemas, "describe": b.describe,
+		"plan": b.plan, "simulate": b.simulate, "tradeoffs": b.tradeoffs, "learn": b.learn, "game": b.game,
+		"mtd": evaluate, "trace": trace, "observe": observe, "decode": decode, "strategy": describeStrategy,
+	}[call.Method]
+	if !known {
+		return nil, badOption("unknown method %q", call.Method)
+	}
+	return method(ctx, call)
+}
+
+func (b *Bridge) load(call *Call) (*host.Model, error) {
+	if b.model != nil && b.name == call.Name && bytes.Equal(b.source, call.Source) {
+		return b.model, nil
+	}
+	model, err := host.Load(call.Name, call.Source)
+	if err != nil && host.IsScenario(call.Source) {
+		return nil, badOption("%s is a scenario of a moving target defence, and not a model", call.Name)
+	}
+	*b = Bridge{call.Name, call.Source, model}
+	return model, err
+}
+
+// readOptions refuses an option that the method does not have.
+func (c *Call) readOptions(into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(c.Options))
+	decoder.DisallowUnknownFields()
+	decoder.UseNumber()
+	err := decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return badOption("the option %s%s cannot take this %s", strings.ToLower(field[:1]), field[1:], wrong.Value)
+	} else if err != nil {
+		return badOption("%s", strings.Replace(err.Error(), "json: unknown field", c.Method+" has no option", 1))
+	}
+	return nil
+}
+
+func badOption(format string, arguments ...any) error {
+	return &host.OptionError{Err: fmt.Errorf(format, arguments...)}
+}
+
+func classify(err error) failure {
+	f := failure{Code: "failed", Message: err.Error()}
+	switch {
+	case errors.As(err, &f.Diagnostics):
+		f.Code = "invalid"
+	case errors.Is(err, host.ErrBudget):
+		f.Code = "timeout"
+	case errors.As(err, new(*host.MemoryError)):
+		f.Code = "memory"
+	case errors.As(err, new(*pluginError)):
+		f.Code = "plugin"
+	case errors.As(err, new(*host.OptionError)), errors.As(err, new(*alerts.LineError)):
+		f.Code = "option"
+	}
+	return f
+}

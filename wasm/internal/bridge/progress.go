@@ -1,0 +1,35 @@
+package bridge
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+// reporter passes on progress when its stage changes, and otherwise no faster than a page can show it.
+type reporter struct {
+	send  func([]byte)
+	stage string
+	last  time.Time
+	curve []host.Point
+}
+
+func (r *reporter) update(p host.Progress) {
+	const pause = 50 * time.Millisecond
+	if p.Stage == r.stage && time.Since(r.last) < pause {
+		return
+	}
+	r.stage, r.last = p.Stage, time.Now()
+	encoded, err := json.Marshal(struct {
+		Stage string       `json:"stage"`
+		Done  int          `json:"done"`
+		Total int          `json:"total"`
+		Curve []host.Point `json:"curve,omitempty"`
+	}{p.Stage, p.Done, p.Total, r.curve})
+	if err == nil {
+		r.send(encoded)
+	}
+}
+
+func (r *reporter) watch(so *host.Learning) { r.curve = append(r.curve, so.Curve[len(r.curve):]...) }

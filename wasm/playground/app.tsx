@@ -1,0 +1,85 @@
+import { useState } from "preact/hooks";
+import type { View } from "./state/formats.js";
+import { complain, notice } from "./state/notice.js";
+import { share } from "./state/sharing.js";
+import { current, go, place } from "./state/workspace.js";
+import { FileBar } from "./ui/gallery.js";
+import { lazy } from "./ui/parts.js";
+import { ModelPage } from "./views/model.js";
+
+const Editor = lazy<object>(() => import("./editor/editor.js"));
+const MtdPage = lazy<object>(() => import("./views/mtd.js"));
+
+const titles: [View, string][] = [
+  ["plan", "Plan"],
+  ["policies", "Policies"],
+  ["tradeoffs", "Trade-offs"],
+  ["learning", "Learning"],
+  ["game", "Game"],
+  ["mtd", "Moving target"],
+];
+
+function toggleTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  go({ theme: (place.value.theme ?? system) === "dark" ? "light" : "dark" });
+}
+
+function Notice() {
+  const shown = notice.value;
+  return (
+    <div class="notice" aria-live="polite">
+      {shown && (
+        <div class={shown.bad ? "banner bad" : "banner"}>
+          <p>{shown.text}</p>
+          <button onClick={() => (notice.value = undefined)}>Dismiss</button>
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function App() {
+  const { view } = place.value;
+  const { name } = current.value;
+  // A narrow screen has room for the editor or the results.
+  const [editing, setEditing] = useState(false);
+  const show = (next: View) => {
+    go({ view: next });
+    setEditing(false);
+  };
+  return (
+    <>
+      <header class="top">
+        <h1>
+          <img src="icon.svg" alt="" width={26} height={26} /> Riposte <span>playground</span>
+        </h1>
+        <nav aria-label="Views">
+          {titles.map(([id, title]) => (
+            <button aria-current={id === view && "page"} onClick={() => show(id)}>
+              {title}
+            </button>
+          ))}
+        </nav>
+        <button class="narrow-only" onClick={() => setEditing(!editing)}>
+          {editing ? "Results" : "Edit"}
+        </button>
+        <button aria-label="Switch between light and dark" title="Light or dark" onClick={toggleTheme}>
+          ◐
+        </button>
+        <button class="primary" onClick={() => void share().catch(complain)}>
+          Share
+        </button>
+      </header>
+      <main class={editing ? "editing" : undefined}>
+        <section class="source" aria-label="Editor">
+          <FileBar />
+          <Editor key={name} />
+        </section>
+        <section class="results" aria-label="Results">
+          {view === "mtd" ? <MtdPage /> : <ModelPage key={name} view={view} />}
+        </section>
+      </main>
+      <Notice />
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { App } from "./app.js";
+import { restoreAttachments } from "./state/attachments.js";
+import { solver } from "./state/engines.js";
+import { takeAll } from "./state/intake.js";
+import { followLink } from "./state/sharing.js";
+import { cannotStore } from "./state/storage.js";
+import { place } from "./state/workspace.js";
+
+// This starts the engine while the page is put together. If it cannot start, the first job says why.
+solver.schemas().catch(() => undefined);
+
+effect(() => {
+  document.documentElement.style.colorScheme = place.value.theme ?? "";
+});
+
+// Capturing keeps a dropped file from being pasted into the editor.
+for (const type of ["dragover", "dragleave", "drop"] as const) {
+  const handle = (event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    document.body.classList.toggle("dropping", type === "dragover");
+    if (type === "drop") void takeAll([...event.dataTransfer.files]);
+  };
+  addEventListener(type, handle, { capture: true });
+}
+addEventListener("hashchange", () => void followLink());
+
+await Promise.all([followLink(), restoreAttachments().catch(cannotStore)]);
+render(<App />, document.body);

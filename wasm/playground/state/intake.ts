@@ -1,0 +1,52 @@
+// Takes in the files that the user drops or picks.
+import { RiposteError } from "../../src/index.js";
+import { attachLog, keepStrategy } from "./attachments.js";
+import { checker } from "./engines.js";
+import { mostSourceBytes } from "./formats.js";
+import { complain, tell } from "./notice.js";
+import { adopt, current, go, place } from "./workspace.js";
+
+const mostAttachmentBytes = 64 << 20;
+
+async function read(file: File, most: number): Promise<Uint8Array<ArrayBuffer>> {
+  if (file.size > most) throw new Error(`${file.name} is larger than the playground's limit of ${most >> 20} MiB.`);
+  return new Uint8Array(await file.arrayBuffer());
+}
+
+export async function takeDocument(file: File): Promise<void> {
+  const bytes = await read(file, mostSourceBytes);
+  const source = new TextDecoder({ 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8").decode(bytes);
+  const { kind } = await checker.describe(source).catch((error: unknown) => {
+    if (error instanceof RiposteError && error.code === "invalid") return { kind: "model" as const };
+    throw error;
+  });
+  tell(`Opened ${adopt(file.name, { kind, source: source.replace(/\r\n?/g, "\n"), settings: {} })}.`);
+}
+
+export async function takeLog(file: File): Promise<void> {
+  const bytes = await read(file, mostAttachmentBytes);
+  if (place.value.view === "mtd") go({ view: "plan" });
+  attachLog(current.value.name, { name: file.name, bytes });
+}
+
+export async function takeStrategy(file: File): Promise<void> {
+  const bytes = await read(file, mostAttachmentBytes);
+  const strategy = await checker.loadStrategy(bytes, { name: file.name });
+  await keepStrategy(strategy, bytes);
+  go({ view: "mtd" });
+  const { withStrategy } = await import("./variant.js");
+  const source = withStrategy(current.value.source, strategy.info);
+  tell(`Added ${adopt(`${strategy.info.name}.yaml`, { kind: "scenario", source, settings: {} })} to the comparison.`);
+}
+
+/** Tells a file by its start, since a model and a log can both be .json. */
+async function take(file: File): Promise<void> {
+  const start = await file.slice(0, 64 << 10).text();
+  if (start.startsWith("\0asm") || /\.wasm$/i.test(file.name)) return takeStrategy(file);
+  const isDocument = /\.ya?ml$/i.test(file.name) || (/\.json$/i.test(file.name) && /"(goal|inventory|nodes)"\s*:/.test(start));
+  return isDocument ? takeDocument(file) : takeLog(file);
+}
+
+export async function takeAll(files: File[]): Promise<void> {
+  for (const file of files) await take(file).catch(complain);
+}

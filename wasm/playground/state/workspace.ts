@@ -1,0 +1,68 @@
+import { computed, signal } from "@preact/signals";
+import { examples } from "../examples.js";
+import { type Document, documentFormat, type Place, placeFormat, type Settings, type View } from "./formats.js";
+import { keyPrefix, keysUnder, restore, store } from "./storage.js";
+
+const start: Place = { view: "plan", model: "single-host.yaml", scenario: "multi-low-sfr.yaml", hidden: [], deadline: "2h" };
+
+function restoreDocuments(): Map<string, Document> {
+  const all = new Map([...examples].map(([name, { document }]) => [name, document]));
+  for (const name of keysUnder("file:").sort()) {
+    const document = restore(`file:${name}`, documentFormat);
+    if (document) all.set(name, document);
+  }
+  return all;
+}
+
+/** The examples, with any edits, and the user's own files. */
+export const documents = signal(restoreDocuments());
+export const place = signal(restore("place", placeFormat) ?? start);
+
+/** The document in the editor. */
+export const current = computed((): Document & { name: string } => {
+  const kind = place.value.view === "mtd" ? "scenario" : "model";
+  const name = documents.value.get(place.value[kind])?.kind === kind ? place.value[kind] : start[kind];
+  return { kind, source: "", settings: {}, ...documents.value.get(name), name };
+});
+
+addEventListener("storage", ({ key }) => {
+  if (key?.startsWith(`${keyPrefix}file:`)) documents.value = restoreDocuments();
+});
+
+export function go(change: Partial<Place>): void {
+  store("place", (place.value = { ...place.value, ...change }));
+}
+
+/** Without a document, it restores an example or deletes a file. */
+export function save(name: string, document?: Document): void {
+  const all = new Map(documents.value);
+  const kept = document ?? examples.get(name)?.document;
+  if (kept) all.set(name, kept);
+  else all.delete(name);
+  documents.value = all;
+  store(`file:${name}`, document);
+}
+
+export function edit(change: Partial<Document>): void {
+  const { name, ...document } = current.value;
+  save(name, { ...document, ...change });
+}
+
+export function adjust(change: Settings): void {
+  edit({ settings: { ...current.value.settings, ...change } });
+}
+
+export function open(name: string, view = place.value.view): void {
+  if (documents.value.get(name)?.kind === "scenario") go({ view: "mtd", scenario: name });
+  else go({ view: view === "mtd" ? "plan" : view, model: name });
+}
+
+/** Opens a document from elsewhere. If its name is taken by a different one, it gets a number. */
+export function adopt(wanted: string, document: Document, view?: View): string {
+  const isFree = (name: string) => [undefined, JSON.stringify(document)].includes(JSON.stringify(documents.value.get(name)));
+  let name = wanted;
+  for (let n = 2; !isFree(name); n++) name = wanted.replace(/(\.\w+)?$/, `-${n}$&`);
+  save(name, document);
+  open(name, view);
+  return name;
+}

@@ -1,0 +1,84 @@
+import type { ComponentChildren } from "preact";
+import { useId, useRef } from "preact/hooks";
+import { complain } from "../state/notice.js";
+
+interface ChoiceProps<T> {
+  label: string;
+  value: T | undefined;
+  choices: readonly T[];
+  /** The words for no choice, if that is allowed. */
+  none?: string;
+  onChange: (value: T | undefined) => void;
+}
+
+export function Choice<T extends string>({ label, value, choices, none, onChange }: ChoiceProps<T>) {
+  const id = useId();
+  // A value that the model no longer has stays in view, so that it can be changed.
+  const all = value === undefined || choices.includes(value) ? choices : [...choices, value];
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <select
+        id={id}
+        value={value ?? ""}
+        onChange={(event) => onChange(all.find((choice) => choice === event.currentTarget.value))}
+      >
+        {none && <option value="">{none}</option>}
+        {all.map((choice) => (
+          <option value={choice}>{choice}</option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+interface EntryProps<T> {
+  label: string;
+  value: T | undefined;
+  hint?: string;
+  onChange: (value: T | undefined) => void;
+}
+
+/** It reports a value when it is entered. The page may render meanwhile, so the input holds its own text. */
+export function Entry({ label, value, hint, onChange, type = "text" }: EntryProps<string> & { type?: "text" | "number" }) {
+  const input = useRef<HTMLInputElement>(null);
+  const shown = useRef(value);
+  if (input.current && shown.current !== value) input.current.value = value ?? "";
+  shown.current = value;
+  return (
+    <label class="field">
+      <span title={label}>{label}</span>
+      <input
+        ref={input}
+        type={type as "number"}
+        step="any"
+        defaultValue={value}
+        placeholder={hint}
+        onChange={(event) => onChange(event.currentTarget.value.trim() || undefined)}
+      />
+    </label>
+  );
+}
+
+export function NumberEntry({ value, onChange, ...rest }: EntryProps<number>) {
+  return (
+    <Entry {...rest} type="number" value={value?.toString()} onChange={(text) => onChange(text ? Number(text) : undefined)} />
+  );
+}
+
+export function FileButton({ take, children }: { take: (file: File) => Promise<void>; children: ComponentChildren }) {
+  return (
+    <label class="button">
+      {children}
+      <input
+        type="file"
+        class="unseen"
+        onChange={({ currentTarget }) => {
+          const file = currentTarget.files?.[0];
+          if (file) take(file).catch(complain);
+          currentTarget.value = "";
+        }}
+      />
+    </label>
+  );
+}

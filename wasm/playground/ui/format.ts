@@ -1,0 +1,53 @@
+import type { Diagnostic, State } from "../../src/index.js";
+
+const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 5 });
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const short = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+export function number(x: number): string {
+  if (x !== 0 && (Math.abs(x) < 1e-5 || Math.abs(x) >= 1e15)) return x.toExponential(2);
+  return (Math.abs(x) >= 1e4 ? whole : digits).format(x + 0).replace("-", "−");
+}
+
+/** Never rounds a risk away. */
+export function percent(p: number): string {
+  if (p > 0 && p < 1e-5) return "<0.001%";
+  return p > 0.999 && p < 1 - 1e-12 ? ">99.9%" : `${short.format(100 * p)}%`;
+}
+
+export function duration(seconds: number | null): string {
+  if (seconds === null) return "beyond the cut-off";
+  const [unit, size] = timeUnit(seconds);
+  return `${short.format(seconds / size)} ${unit}`;
+}
+
+export function timeUnit(seconds: number): [name: string, seconds: number] {
+  if (seconds >= 3 * 86400) return ["days", 86400];
+  if (seconds >= 3600) return ["h", 3600];
+  return seconds >= 120 ? ["min", 60] : ["s", 1];
+}
+
+export const counted = (n: number, noun: string): string => `${whole.format(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export const clipped = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export const explained = ({ message, suggestion }: Diagnostic): string => (suggestion ? `${message}; ${suggestion}` : message);
+
+export function assignments(changes: State = {}): string {
+  const all = Object.entries(changes).map(([name, value]) => `${name} = ${String(value)}`);
+  return clipped(all.join(", "), 300) || "nothing changes";
+}
+
+/** Lists actions, and folds repeats. */
+export function folded(actions: string[]): string[] {
+  const runs: { action: string; times: number }[] = [];
+  for (const action of actions) {
+    const last = runs.at(-1);
+    if (last?.action === action) last.times++;
+    else runs.push({ action, times: 1 });
+  }
+  return runs.map(({ action, times }) => (times > 1 ? `${action} ×${times}` : action));
+}
+
+export const sequence = (steps: { action: string }[]): string =>
+  clipped(folded(steps.map(({ action }) => action)).join(" → "), 600) || "no action";

@@ -1,0 +1,81 @@
+import type { ComponentChildren } from "preact";
+import type { Progress, RiposteError } from "../../src/index.js";
+import type { Job } from "../state/job.js";
+import { current } from "../state/workspace.js";
+import { download } from "./download.js";
+import { counted, explained, percent } from "./format.js";
+
+function describe(progress: Progress | undefined): string {
+  if (!progress) return "Working…";
+  const { stage, done, total } = progress;
+  const amount = total > 0 ? percent(done / total) : done > 0 ? counted(done, "state") : "";
+  return `${stage.charAt(0).toUpperCase()}${stage.slice(1)}… ${amount}`;
+}
+
+function Failure({ error, retry }: { error: RiposteError; retry: () => void }) {
+  if (error.code === "invalid") {
+    return (
+      <div class="banner bad" role="alert">
+        <div>
+          <b>The file has {counted(error.diagnostics.length, "mistake")}.</b>
+          {error.diagnostics.slice(0, 5).map((found) => (
+            <p>{`Line ${found.line}: ${explained(found)}`}</p>
+          ))}
+        </div>
+      </div>
+    );
+  }
+  return (
+    <div class={error.code === "cancelled" ? "banner" : "banner bad"} role="alert">
+      <p>{error.code === "cancelled" ? "Cancelled." : error.message}</p>
+      {error.code !== "option" && <button onClick={retry}>Run again</button>}
+    </div>
+  );
+}
+
+interface OutcomeProps<T> {
+  job: Job<T>;
+  /** Names the download, and takes from the result what it holds. */
+  saveAs: string;
+  saved?: (result: T) => unknown;
+  /** Stands in for the result while the work runs. */
+  live?: ComponentChildren;
+  children: (result: T) => ComponentChildren;
+}
+
+/** Shows a job: its progress, its failure, and its latest result, which fades when it is out of date. */
+export function Outcome<T extends object>({ job, saveAs, saved = (result) => result, live, children }: OutcomeProps<T>) {
+  const { running, result, error, progress } = job;
+  const { warnings = [] } = (error || running ? {} : (result ?? {})) as { warnings?: string[] };
+  const file = `${current.value.name.replace(/\.\w+$/, "")}-${saveAs}.json`;
+  return (
+    <div class="outcome" aria-busy={running} aria-label={saveAs} role="group">
+      {running && (
+        <div class="working">
+          <div class="banner">
+            <p>{describe(progress)}</p>
+            <progress
+              aria-label="Progress"
+              {...(progress?.total ? { value: progress.done, max: progress.total } : {})}
+              key={!progress?.total}
+            />
+            <button onClick={job.cancel}>Cancel</button>
+          </div>
+        </div>
+      )}
+      {error && <Failure error={error} retry={job.retry} />}
+      {warnings.map((warning) => (
+        <p class="banner warn">{warning}</p>
+      ))}
+      {live ??
+        (result && (
+          <div class={running || error ? "result stale" : "result"} inert={!!error}>
+            {children(result)}
+            <button class="quiet" onClick={() => download(file, "application/json", JSON.stringify(saved(result), null, 2))}>
+              ↓ Download as JSON
+            </button>
+          </div>
+        ))}
+    </div>
+  );
+}

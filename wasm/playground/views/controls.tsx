@@ -1,0 +1,132 @@
+import type { ModelDescription, Started } from "../../src/index.js";
+import { exampleAlerts, schedules } from "../examples.js";
+import { attachLog, logs } from "../state/attachments.js";
+import type { View } from "../state/formats.js";
+import { takeLog } from "../state/intake.js";
+import { adjust, current } from "../state/workspace.js";
+import { Choice, FileButton, NumberEntry } from "../ui/fields.js";
+import { number } from "../ui/format.js";
+import { StateForm } from "./state-form.js";
+
+function Weights({ declared }: { declared: ModelDescription["weights"] }) {
+  const chosen = current.value.settings.weights;
+  // The value of a weight that is a rule is not known here, so its slider starts at 1.
+  const written = declared.map(({ name, value }) => [name, typeof value === "number" ? value : 1] as const);
+  const weights = written.map(([name, value]) => [name, chosen ? (chosen[name] ?? 0) : value] as const);
+  const most = Math.max(1, ...written.map(([, value]) => Math.abs(value)));
+  return (
+    <fieldset class="weights">
+      <legend>Weights</legend>
+      {weights.map(([name, value], i) => (
+        <label>
+          <span title={name}>{name}</span>
+          <input
+            type="range"
+            aria-label={`Weight of ${name}`}
+            min={written.some(([, weight]) => weight < 0) ? -most : 0}
+            max={most}
+            step={most / 100}
+            value={value}
+            onInput={(event) =>
+              adjust({ weights: { ...Object.fromEntries(weights), [name]: event.currentTarget.valueAsNumber } })
+            }
+          />
+          <code>{chosen || typeof declared[i]?.value === "number" ? number(value) : "rule"}</code>
+        </label>
+      ))}
+      <button class="quiet" aria-label="Reset the weights" disabled={!chosen} onClick={() => adjust({ weights: undefined })}>
+        Reset
+      </button>
+    </fieldset>
+  );
+}
+
+function AlertLog({ counts }: { counts: Started["alerts"] }) {
+  const { name } = current.value;
+  const log = logs.value.get(name);
+  const trySample = () => {
+    adjust({ scenario: undefined });
+    attachLog(name, { name: "alerts.json", bytes: new TextEncoder().encode(exampleAlerts) });
+  };
+  return (
+    <div class="field log">
+      <span>Alert log</span>
+      {log ? (
+        <div>
+          <span class="chip">{`${log.name}${counts ? `: ${number(counts.read)} read, ${number(counts.matched)} matched` : ""}`}</span>
+          <button class="quiet" aria-label="Remove the alert log" onClick={() => attachLog(name)}>
+            Remove
+          </button>
+        </div>
+      ) : (
+        <div>
+          <FileButton take={takeLog}>Drop or choose…</FileButton>
+          {name === "single-host.yaml" && (
+            <button class="quiet" onClick={trySample}>
+              Try a sample
+            </button>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Training() {
+  const { name, settings } = current.value;
+  const { algorithm = "q-learning", episodes, schedule } = settings;
+  return (
+    <>
+      <Choice
+        label="Algorithm"
+        value={algorithm}
+        choices={["q-learning", "sarsa", "adaptive"]}
+        onChange={(algorithm) => adjust({ algorithm })}
+      />
+      <NumberEntry label="Episodes" value={episodes} hint="200000" onChange={(episodes) => adjust({ episodes })} />
+      {(schedule !== undefined || name.startsWith("web-server")) && (
+        <Choice
+          label="During training"
+          value={schedule}
+          none="nothing changes"
+          choices={Object.keys(schedules)}
+          onChange={(schedule) => adjust({ schedule })}
+        />
+      )}
+    </>
+  );
+}
+
+export function Controls({ view, model, started }: { view: View; model?: ModelDescription; started?: Started }) {
+  const { scenario, gamma, runs, solver = "auto" } = current.value.settings;
+  const rewarded = view !== "tradeoffs";
+  return (
+    <section class="card controls" aria-label="Settings">
+      <div class="fields">
+        <Choice
+          label="Scenario"
+          value={scenario}
+          none="initial state"
+          choices={model?.scenarios ?? []}
+          onChange={(scenario) => adjust({ scenario })}
+        />
+        {(view === "plan" || view === "policies") && (
+          <Choice label="Solver" value={solver} choices={["auto", "vi", "uct"]} onChange={(solver) => adjust({ solver })} />
+        )}
+        {rewarded && (
+          <NumberEntry
+            label="Discount"
+            value={gamma}
+            hint={view === "policies" ? "0.9" : "none"}
+            onChange={(gamma) => adjust({ gamma })}
+          />
+        )}
+        {view === "policies" && <NumberEntry label="Runs" value={runs} hint="auto" onChange={(runs) => adjust({ runs })} />}
+        {view === "learning" && <Training />}
+        <AlertLog counts={started?.alerts} />
+      </div>
+      {rewarded && (model?.weights.length || current.value.settings.weights) ? <Weights declared={model?.weights ?? []} /> : null}
+      <StateForm model={model} started={started} />
+    </section>
+  );
+}

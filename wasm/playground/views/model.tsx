@@ -1,0 +1,59 @@
+import type { ComponentType } from "preact";
+import { useState } from "preact/hooks";
+import type { CallOptions, ModelDescription, RewardOptions, Started, StartOptions } from "../../src/index.js";
+import { logs } from "../state/attachments.js";
+import { solver } from "../state/engines.js";
+import type { View } from "../state/formats.js";
+import { type Job, useJob, useSettled } from "../state/job.js";
+import { current } from "../state/workspace.js";
+import { lazy } from "../ui/parts.js";
+import { Controls } from "./controls.js";
+import PlanView from "./plan.js";
+
+export interface ViewProps {
+  model: ModelDescription | undefined;
+  /** Runs work on the model under the controls' settings, and again when those or the other inputs change. */
+  useModel: <T extends Started>(
+    work: (source: string, start: StartOptions, reward: RewardOptions) => Promise<T>,
+    inputs: unknown[],
+  ) => Job<T>;
+}
+
+type ModelView = Exclude<View, "mtd">;
+
+const views: Record<ModelView, ComponentType<ViewProps>> = {
+  plan: PlanView,
+  policies: lazy(() => import("./policies.js")),
+  tradeoffs: lazy(() => import("./tradeoffs.js")),
+  learning: lazy(() => import("./learning.js")),
+  game: lazy(() => import("./game.js")),
+};
+
+export function ModelPage({ view }: { view: ModelView }) {
+  const { name, source: typed, settings } = current.value;
+  const { scenario, set, weights, gamma } = settings;
+  const source = useSettled(typed);
+  const alerts = logs.value.get(name)?.bytes;
+  const description = useJob(({ signal }) => solver.describe(source, { name, signal }), [source]);
+  const model = description.result?.kind === "model" ? description.result : undefined;
+  const [started, setStarted] = useState<Started | undefined>(undefined);
+
+  const useModel: ViewProps["useModel"] = (work, inputs) => {
+    const run = async (control: CallOptions) => {
+      // Yielding lets the description go first, so that the controls do not wait behind a long solve.
+      await Promise.resolve();
+      const result = await work(source, { ...control, name, scenario, set, alerts }, { weights, gamma });
+      setStarted(result);
+      return result;
+    };
+    return useJob(run, [source, scenario, set, alerts, weights, gamma, ...inputs]);
+  };
+
+  const Shown = views[view];
+  return (
+    <>
+      <Controls view={view} model={model} started={started} />
+      <Shown model={model} useModel={useModel} />
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import type { Plan } from "../../src/index.js";
+import { solver } from "../state/engines.js";
+import { current } from "../state/workspace.js";
+import { counted, number, percent } from "../ui/format.js";
+import { Outcome } from "../ui/outcome.js";
+import { Figures } from "../ui/parts.js";
+import type { ViewProps } from "./model.js";
+import { PlanGraph } from "./plan-graph.js";
+
+function proof({ exact, states, bounds: [, high] }: Plan): [string, string] {
+  if (exact) return ["Proven optimal", counted(states, "state")];
+  return ["Not proven optimal", high === null ? "no bound" : `best ≤ ${number(high)}`];
+}
+
+export default function PlanView({ model, useModel }: ViewProps) {
+  const method = current.value.settings.solver;
+  const job = useModel(
+    (source, start, reward) => solver.plan(source, { ...start, ...reward, solver: method, explain: true }),
+    [method],
+  );
+  return (
+    <Outcome job={job} saveAs="plan">
+      {(plan) => (
+        <>
+          {!plan.goal_reachable && <p class="banner bad">No plan can reach the goal from this state.</p>}
+          <Figures
+            of={[
+              ["Chance of success", percent(plan.goal_probability)],
+              ["Expected reward", number(plan.value)],
+              ...(model?.metrics ?? []).map((name): [string, string] => [
+                `Expected ${name}`,
+                plan.expected ? number(plan.expected[name] ?? 0) : "endless",
+              ]),
+              proof(plan),
+            ]}
+          />
+          <PlanGraph path={plan} title="Plan" />
+        </>
+      )}
+    </Outcome>
+  );
+}

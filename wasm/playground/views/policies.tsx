@@ -1,0 +1,96 @@
+import * as Plot from "@observablehq/plot";
+import type { PolicyRuns, Summary } from "../../src/index.js";
+import { solver } from "../state/engines.js";
+import { current } from "../state/workspace.js";
+import { Chart, colourOf } from "../ui/chart.js";
+import { clipped, counted, number, percent, sequence } from "../ui/format.js";
+import { Outcome } from "../ui/outcome.js";
+import { Card, Table } from "../ui/parts.js";
+import type { ViewProps } from "./model.js";
+
+const nameOf = ({ name, gamma }: PolicyRuns) => (gamma === undefined ? name : `${name} ${gamma}`);
+
+function Bars({
+  title,
+  policies,
+  of,
+}: {
+  title: string;
+  policies: PolicyRuns[];
+  of: (policy: PolicyRuns) => Summary | undefined;
+}) {
+  const rows = policies.map((policy, i) => {
+    const { mean = 0, interval: [low, high] = [0, 0] } = of(policy) ?? {};
+    return { policy: nameOf(policy) + (policy.goal_probability < 1 ? " *" : ""), mean, low, high, fill: colourOf(i) };
+  });
+  const draw = (): Plot.PlotOptions => ({
+    height: 44 + 28 * rows.length,
+    marginLeft: 112,
+    marginRight: 64,
+    marginTop: 6,
+    marginBottom: 24,
+    x: { label: null, grid: true, ticks: 3 },
+    y: {
+      label: null,
+      domain: rows.map(({ policy }) => policy),
+      tickSize: 0,
+      padding: 0.3,
+      tickFormat: (name: string) => clipped(name, 17),
+    },
+    color: { type: "identity" },
+    marks: [
+      Plot.barX(rows, { x: "mean", y: "policy", fill: "fill", rx: 3 }),
+      Plot.ruleY(rows, { x1: "low", x2: "high", y: "policy", strokeWidth: 1.5 }),
+      Plot.text(rows, {
+        y: "policy",
+        text: ({ mean }: Summary) => number(mean),
+        frameAnchor: "right",
+        textAnchor: "end",
+        dx: 62,
+      }),
+    ],
+  });
+  return (
+    <Card title={title} picture>
+      <Chart label={title} draw={draw} />
+    </Card>
+  );
+}
+
+export default function PoliciesView({ model, useModel }: ViewProps) {
+  const { solver: method, runs } = current.value.settings;
+  const job = useModel(
+    (source, start, reward) => solver.simulate(source, { ...start, ...reward, solver: method, runs }),
+    [method, runs],
+  );
+  return (
+    <Outcome job={job} saveAs="policies">
+      {({ policies, runs }) => (
+        <>
+          <p class="note">
+            Means over {counted(runs, "run")} of each policy, with 95% intervals.
+            {policies.some((policy) => policy.goal_probability < 1) && " * Some runs fail, and count with what they spent."}
+          </p>
+          <div class="tiles">
+            <Bars title="Mean reward" policies={policies} of={({ reward }) => reward} />
+            {model?.metrics.map((name) => (
+              <Bars key={name} title={`Mean ${name}`} policies={policies} of={({ metrics }) => metrics[name]} />
+            ))}
+          </div>
+          <Card title="What each policy does">
+            <Table
+              head={["Policy", "Secure", "Steps", "Most frequent plan"]}
+              words={[0, 3]}
+              rows={policies.map((policy) => [
+                <b>{nameOf(policy)}</b>,
+                percent(policy.goal_probability),
+                number(policy.steps.mean),
+                <div class="sequence">{`${sequence(policy.plan)} (${percent(policy.plan_share)})`}</div>,
+              ])}
+            />
+          </Card>
+        </>
+      )}
+    </Outcome>
+  );
+}

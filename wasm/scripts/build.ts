@@ -1,0 +1,50 @@
+// Builds the package into dist/ and the playground into site/.
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { build, type BuildOptions } from "esbuild";
+import ts from "typescript";
+
+const goRoot = execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim();
+const common: BuildOptions = {
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  external: ["node:*"],
+  alias: { "go-runtime": join(goRoot, "lib/wasm/wasm_exec.js") },
+};
+
+for (const folder of ["dist", "site"]) {
+  mkdirSync(folder, { recursive: true });
+  // Go leaves an engine that is up to date alone, which saves linking it.
+  for (const name of readdirSync(folder)) if (name !== "riposte.wasm") rmSync(join(folder, name), { recursive: true });
+}
+
+execFileSync("go", ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", "dist/riposte.wasm", "./engine"], {
+  env: { ...process.env, GOOS: "js", GOARCH: "wasm", GOWASM: "satconv,signext" },
+  stdio: "inherit",
+});
+await build({
+  ...common,
+  entryPoints: ["index", "worker", "node", "node-worker"].map((name) => `src/${name}.ts`),
+  outdir: "dist",
+});
+ts.createProgram(["src/index.ts"], {
+  target: ts.ScriptTarget.ES2022,
+  module: ts.ModuleKind.NodeNext,
+  types: [],
+  strict: true,
+  declaration: true,
+  emitDeclarationOnly: true,
+  outDir: "dist/types",
+}).emit();
+
+const site: BuildOptions = { ...common, minify: true, outdir: "site" };
+await build({ ...site, entryPoints: ["src/worker.ts"] });
+await build({
+  ...site,
+  entryPoints: ["playground/main.tsx", "playground/style.css", "playground/index.html", "playground/icon.svg"],
+  splitting: true,
+  loader: { ".yaml": "text", ".json": "text", ".html": "copy", ".svg": "copy" },
+});
+copyFileSync("dist/riposte.wasm", "site/riposte.wasm");

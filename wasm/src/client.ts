@@ -1,0 +1,110 @@
+import { messageOf, RiposteError } from "./error.js";
+import type { Platform } from "./messages.js";
+import type { Decoding, Delay, Trace } from "./mtd-results.js";
+import type * as O from "./options.js";
+import { Queue } from "./queue.js";
+import { bytesOf, requestOf } from "./request.js";
+import type * as R from "./results.js";
+
+export interface Setup {
+  /** Where riposte.wasm is, if not beside the package's scripts. */
+  wasm?: string | URL;
+}
+
+const engines = new Map<string | undefined, Promise<WebAssembly.Module>>();
+
+function compileOnce(platform: Platform, wasm: Setup["wasm"]): Promise<WebAssembly.Module> {
+  const key = wasm?.toString();
+  const engine = engines.get(key) ?? platform.compile(wasm);
+  engines.set(key, engine);
+  engine.catch(() => engines.delete(key));
+  return engine;
+}
+
+/** The toolkit on one worker, which starts with the first call. Calls run in order; make several to run them side by side. */
+export class Client {
+  readonly #queue: Queue;
+
+  protected constructor(platform: Platform, { wasm }: Setup) {
+    this.#queue = new Queue(platform, () => compileOnce(platform, wasm));
+  }
+
+  /** Finds every mistake in a model or a scenario. Mistakes are the result, and not an error. */
+  check(file: O.Source, options?: O.CheckOptions): Promise<R.Report> {
+    return this.#call("check", file, options);
+  }
+
+  /** Lists what a model declares, for a user to choose from. */
+  describe(file: O.Source, options?: O.CallOptions): Promise<R.Description> {
+    return this.#call("describe", file, options);
+  }
+
+  /** Returns the JSON Schemas of the two kinds of file. */
+  schemas(): Promise<Record<R.Description["kind"], object>> {
+    return this.#call("schemas", "");
+  }
+
+  /** Finds the best response. */
+  plan(model: O.Source, options?: O.PlanOptions): Promise<R.Plan> {
+    return this.#call("plan", model, options);
+  }
+
+  /** Runs policies side by side. */
+  simulate(model: O.Source, options?: O.SimulateOptions): Promise<R.Simulation> {
+    return this.#call("simulate", model, options);
+  }
+
+  /** Lists the plans that are best for some weighting of the metrics. */
+  tradeoffs(model: O.Source, options?: O.TradeoffOptions): Promise<R.Tradeoffs> {
+    return this.#call("tradeoffs", model, options);
+  }
+
+  /** Learns a response by trial. Its progress carries the curve so far. */
+  learn(model: O.Source, options?: O.LearnOptions): Promise<R.Learning> {
+    return this.#call("learn", model, options);
+  }
+
+  /** Plans against the model's attacker. */
+  game(model: O.Source, options?: O.GameOptions): Promise<R.Game> {
+    return this.#call("game", model, options);
+  }
+
+  /** Measures how long a moving target defence delays an attacker. */
+  mtd(scenario: O.Source, options?: O.MtdOptions): Promise<Delay> {
+    return this.#call("mtd", scenario, options);
+  }
+
+  /** Plays one attack, shift by shift. */
+  trace(scenario: O.Source, options?: O.TraceOptions): Promise<Trace> {
+    return this.#call("trace", scenario, options);
+  }
+
+  /** Returns, as CSV for `decode`, what a sensor sees of the attack that `trace` plays with the same seed. */
+  observe(scenario: O.Source, options?: O.ObserveOptions): Promise<string> {
+    return this.#call("observe", scenario, options);
+  }
+
+  /** Infers the attacker's states from observations. */
+  decode(scenario: O.Source, observations: O.Source, options?: O.DecodeOptions): Promise<Decoding> {
+    return this.#call("decode", scenario, options, observations);
+  }
+
+  /** Compiles a wasm strategy plugin and asks what it is, by default for at most 30 s. */
+  async loadStrategy(wasm: Uint8Array | ArrayBuffer, options: O.CallOptions = {}): Promise<O.Strategy> {
+    const { name = "strategy", timeoutMs = 30_000 } = options;
+    const module = await WebAssembly.compile(bytesOf(wasm, "the plugin")).catch((error: unknown) => {
+      throw new RiposteError("plugin", `plugin ${name}: the module cannot be loaded: ${messageOf(error)}`);
+    });
+    const strategies = { [name]: { module, info: { name } } };
+    return { module, info: await this.#call("strategy", "", { ...options, name, timeoutMs, strategies }) };
+  }
+
+  /** Cancels all calls and frees the worker. A later call starts another. */
+  close(): void {
+    this.#queue.close();
+  }
+
+  async #call<T>(method: string, file: O.Source, options: O.CheckOptions = {}, log?: O.Source): Promise<T> {
+    return (await this.#queue.add(requestOf(method, file, options, log), options)) as T;
+  }
+}

@@ -1,0 +1,50 @@
+// Runs the Go module inside a worker. engine/main.go is the other side.
+import "go-runtime";
+import { messageOf } from "./error.js";
+import { type Guest, guestOf } from "./guest.js";
+import type { Answer, FromWorker, Request, ToWorker } from "./messages.js";
+import type { Progress } from "./options.js";
+
+declare const Go: new () => {
+  importObject: WebAssembly.Imports;
+  exit(code: number): void;
+  run(instance: WebAssembly.Instance): Promise<void>;
+};
+declare const fs: { writeSync(descriptor: number, bytes: Uint8Array): number };
+declare function riposteCall(call: Request & { guests: Guest[]; report(progress: string): void }): string | undefined;
+
+/** WebAssembly never gives memory back, so a worker that has grown beyond this is replaced. */
+const mostIdleBytes = 512 << 20;
+
+let memory: WebAssembly.Memory | undefined;
+let lastWords = "";
+
+async function start(engine: WebAssembly.Module): Promise<WebAssembly.Memory> {
+  // Go prints only as it dies, and that belongs in the error.
+  fs.writeSync = (_, bytes) => {
+    lastWords = (lastWords + new TextDecoder().decode(bytes)).slice(0, 2000);
+    return bytes.length;
+  };
+  const go = new Go();
+  go.exit = (code) => (lastWords ||= `exit status ${code}`);
+  const instance = await WebAssembly.instantiate(engine, go.importObject);
+  void go.run(instance);
+  return instance.exports.mem as WebAssembly.Memory;
+}
+
+export async function answer(request: ToWorker, send: (message: FromWorker) => void): Promise<void> {
+  try {
+    memory ??= await start(request.engine);
+    const json = riposteCall({
+      ...request,
+      guests: request.plugins.map(([name, module]) => guestOf(name, module)),
+      report: (progress) => send({ progress: JSON.parse(progress) as Progress }),
+    });
+    if (json === undefined) throw new Error("it gave no answer");
+    send({ ...(JSON.parse(json) as Answer), spent: memory.buffer.byteLength > mostIdleBytes });
+  } catch (error) {
+    const cause = lastWords || messageOf(error);
+    const code = /out of memory|allocat/i.test(cause) ? "memory" : "failed";
+    send({ error: { code, message: code === "memory" ? "out of memory" : `the engine has stopped: ${cause}` }, spent: true });
+  }
+}

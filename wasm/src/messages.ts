@@ -1,0 +1,40 @@
+// What passes between the caller's thread and the worker.
+import type { ErrorCode } from "./error.js";
+import type { Progress } from "./options.js";
+import type { Diagnostic } from "./results.js";
+
+export interface Request {
+  method: string;
+  name: string;
+  source: Uint8Array;
+  /** As JSON. */
+  options: string;
+  /** Alerts or observations. */
+  log: Uint8Array | undefined;
+  plugins: [name: string, module: WebAssembly.Module][];
+}
+
+/** The engine is compiled once, and each new worker starts from that. */
+export type ToWorker = Request & { engine: WebAssembly.Module };
+
+export interface Answer {
+  result?: unknown;
+  error?: { code: ErrorCode; message: string; diagnostics?: Diagnostic[] };
+  /** Asks for the worker to be replaced. */
+  spent: boolean;
+}
+
+export type FromWorker = { progress: Progress } | Answer;
+
+export interface Thread {
+  send(message: ToWorker): void;
+  stop(): void;
+  /** Says whether the thread keeps a Node process alive. */
+  hold?(busy: boolean): void;
+}
+
+/** What differs between browsers and Node. */
+export interface Platform {
+  compile(wasm: string | URL | undefined): Promise<WebAssembly.Module>;
+  spawn(receive: (message: FromWorker) => void, fail: (cause: string) => void): Thread;
+}

@@ -1,0 +1,128 @@
+import type { Point, StrategyInfo, Value } from "./results.js";
+
+/** The content of a file. Bytes may be UTF-8 or UTF-16. */
+export type Source = string | Uint8Array | ArrayBuffer;
+
+export interface Progress {
+  /** Such as "exploring", "solving", "simulating" or "learning". */
+  stage: string;
+  done: number;
+  /** 0 if it is not known; `done` then counts states. */
+  total: number;
+  /** The learning curve so far. */
+  curve?: Point[];
+}
+
+export interface CallOptions {
+  /** Stands for the file in errors. */
+  name?: string;
+  /** Stops the call at once, with the code "cancelled". */
+  signal?: AbortSignal;
+  /** Stops the call that long after its turn has come, with the code "timeout". */
+  timeoutMs?: number;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** `scenario`, then `set`, then `alerts` move the initial state. */
+export interface StartOptions extends CallOptions {
+  scenario?: string;
+  /** Values for attributes and params. */
+  set?: Record<string, Value>;
+  /** An alert log, in a format that `riposte alerts` reads. */
+  alerts?: Source;
+  /** The networks that you defend, as CIDR. By default the private ranges. */
+  home?: string[];
+  /** In bytes: 1 GiB by default, and at most 2 GiB. */
+  maxMemory?: number;
+}
+
+export interface RewardOptions {
+  /** Replaces the model's weights. Those not named become 0. */
+  weights?: Record<string, number>;
+  /** A discount from 0 to 1. By default there is none. */
+  gamma?: number;
+}
+
+export interface ExactOptions {
+  noReduce?: boolean;
+  /** The time that planning may take. By default 10 s where it is free to search, and otherwise no limit. */
+  budgetMs?: number;
+}
+
+export interface SearchOptions extends ExactOptions {
+  /** "auto", the default, is exact if that fits the budget and the memory, and searches otherwise. */
+  solver?: "auto" | "vi" | "uct";
+  thinkMs?: number;
+  rollouts?: number;
+  lookahead?: number;
+  seed?: number;
+}
+
+export interface PlanOptions extends StartOptions, RewardOptions, SearchOptions {
+  /** Adds the alternatives to each step. */
+  explain?: boolean;
+}
+
+export interface SimulateOptions extends StartOptions, RewardOptions, SearchOptions {
+  policies?: string[];
+  runs?: number;
+  maxSteps?: number;
+}
+
+export interface TradeoffOptions extends StartOptions, ExactOptions {
+  metrics?: string[];
+  maxPlans?: number;
+}
+
+export interface LearnOptions extends StartOptions, RewardOptions {
+  algorithm?: "q-learning" | "sarsa" | "adaptive";
+  episodes?: number;
+  alpha?: number;
+  epsilon?: number;
+  maxSteps?: number;
+  /** The text of a file that changes the system during training. */
+  schedule?: string;
+  seed?: number;
+}
+
+export interface GameOptions extends StartOptions, RewardOptions, ExactOptions {
+  solution?: "selfish" | "worst-case" | "reactive";
+}
+
+/** A plugin that `loadStrategy` has checked. Any `Riposte` can use it. */
+export interface Strategy {
+  readonly info: StrategyInfo;
+  readonly module: WebAssembly.Module;
+}
+
+export interface CheckOptions extends CallOptions {
+  /** Plugins, by the names that a scenario gives as the `kind` of a schedule. */
+  strategies?: Record<string, Strategy>;
+}
+
+export interface TraceOptions extends CheckOptions {
+  seed?: number;
+  maxTicks?: number;
+}
+
+export interface MtdOptions extends TraceOptions {
+  method?: "auto" | "exact" | "simulated";
+  /** A duration such as "2h", or a number of ticks such as "500". By default "24h". */
+  deadline?: string;
+  runs?: number;
+}
+
+export interface ObserveOptions extends TraceOptions {
+  target?: string;
+  /** The probability that a bit is flipped. */
+  noise?: number;
+  /** The probability that a bit is lost. */
+  missing?: number;
+}
+
+export interface DecodeOptions extends CheckOptions {
+  target?: string;
+  noise?: number;
+  margin?: number;
+  paperPatterns?: boolean;
+}

@@ -1,0 +1,114 @@
+import { messageOf, RiposteError } from "./error.js";
+import type { FromWorker, Platform, Request, Thread } from "./messages.js";
+import type { CallOptions } from "./options.js";
+
+interface Call {
+  request: Request;
+  options: CallOptions;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+  timer?: ReturnType<typeof setTimeout>;
+}
+
+/** Runs calls in order on one worker. A busy worker cannot be interrupted, so it is ended and replaced. */
+export class Queue {
+  #waiting: Call[] = [];
+  #running: Call | undefined;
+  #thread: Thread | undefined;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly engine: () => Promise<WebAssembly.Module>,
+  ) {}
+
+  async add(request: Request, options: CallOptions): Promise<unknown> {
+    const { signal } = options;
+    if (signal?.aborted) throw cancellation();
+    const done = new AbortController();
+    try {
+      return await new Promise((resolve, reject) => {
+        const call = { request, options, resolve, reject };
+        signal?.addEventListener("abort", () => this.#abandon(call, cancellation()), { signal: done.signal });
+        this.#waiting.push(call);
+        this.#advance();
+      });
+    } finally {
+      done.abort();
+    }
+  }
+
+  close(): void {
+    for (const call of this.#waiting.splice(0)) call.reject(cancellation());
+    if (this.#running) this.#abandon(this.#running, cancellation());
+    this.#retire();
+  }
+
+  #advance(): void {
+    if (this.#running) return;
+    const call = (this.#running = this.#waiting.shift());
+    this.#thread?.hold?.(call !== undefined);
+    if (!call) return;
+    const { timeoutMs } = call.options;
+    if (timeoutMs !== undefined) {
+      const late = new RiposteError("timeout", `no result within ${timeoutMs} ms`);
+      call.timer = setTimeout(() => this.#abandon(call, late), timeoutMs);
+    }
+    this.#start(call).catch((error: unknown) => {
+      this.#abandon(call, new RiposteError("failed", `the engine cannot start: ${messageOf(error)}`));
+    });
+  }
+
+  async #start(call: Call): Promise<void> {
+    const thread = (this.#thread ??= this.#spawn());
+    const engine = await this.engine();
+    if (this.#running === call) thread.send({ ...call.request, engine });
+  }
+
+  #spawn(): Thread {
+    const receive = (message: FromWorker) => {
+      if (this.#thread === thread) this.#receive(message);
+    };
+    const thread = this.platform.spawn(receive, (cause) => {
+      receive({ error: { code: "failed", message: `the worker has stopped: ${cause}` }, spent: true });
+    });
+    return thread;
+  }
+
+  #receive(message: FromWorker): void {
+    const call = this.#running;
+    if ("progress" in message) {
+      try {
+        call?.options.onProgress?.(message.progress);
+      } catch (error) {
+        if (call) this.#abandon(call, error);
+      }
+      return;
+    }
+    const { result, error, spent } = message;
+    if (spent) this.#retire();
+    if (error) call?.reject(new RiposteError(error.code, error.message, error.diagnostics));
+    else call?.resolve(result);
+    this.#finish();
+  }
+
+  #abandon(call: Call, error: unknown): void {
+    call.reject(error);
+    this.#waiting = this.#waiting.filter((other) => other !== call);
+    if (this.#running !== call) return;
+    this.#retire();
+    this.#finish();
+  }
+
+  #finish(): void {
+    clearTimeout(this.#running?.timer);
+    this.#running = undefined;
+    this.#advance();
+  }
+
+  #retire(): void {
+    this.#thread?.stop();
+    this.#thread = undefined;
+  }
+}
+
+const cancellation = () => new RiposteError("cancelled", "the call was cancelled");

@@ -1,0 +1,216 @@
+// The JSON of the command, for models. The manual's page on each command explains the fields.
+
+export type Value = boolean | number | string;
+export type State = Record<string, Value>;
+export type Amounts = Record<string, number>;
+export type End = "goal" | "dead-end" | "joins" | "more";
+
+export interface Diagnostic {
+  file: string;
+  /** From 1. */
+  line: number;
+  /** From 1, in code points. */
+  column: number;
+  severity: "error" | "warning";
+  code: string;
+  message: string;
+  suggestion?: string;
+}
+
+export interface Report {
+  diagnostics: Diagnostic[];
+  /** False if the rules were not tried in every reachable state. */
+  complete: boolean;
+}
+
+export interface ModelDescription {
+  kind: "model";
+  attributes: string[];
+  metrics: string[];
+  scenarios: string[];
+  policies: string[];
+  /** Those that are not lists or mappings. */
+  params: State;
+  /** As they are written, so a string is a rule. */
+  weights: { name: string; value: number | string }[];
+  has_attacker: boolean;
+}
+
+export type Description = ModelDescription | { kind: "scenario" };
+
+export interface StrategyInfo {
+  name: string;
+  version?: string;
+  description?: string;
+  /** Settings that it accepts. */
+  example?: Record<string, unknown>;
+}
+
+/** What every result for a model has. */
+export interface Started {
+  state: State;
+  changes?: State;
+  alerts?: { read: number; matched: number; skipped?: number; unmatched?: Amounts; addresses?: Record<string, string> };
+  /** False if no plan has any chance. That is a result, and not an error. */
+  goal_reachable: boolean;
+  warnings?: string[];
+}
+
+export interface Outcome {
+  name?: string;
+  p: number;
+  changes?: State;
+  /** How the plan most likely goes on, if the path does not follow this outcome. */
+  then?: string[];
+  end?: End;
+  /** The step, from 1, that it joins. */
+  step?: number;
+}
+
+export interface Step {
+  action: string;
+  metrics?: Amounts;
+  /** The one that the path follows is first. */
+  outcomes?: Outcome[];
+  alternatives?: { action: string; value: number; loss: number; chance_loss: number }[];
+}
+
+/** The most likely path. */
+export interface Path {
+  plan: Step[];
+  end: End;
+}
+
+export interface Reduction {
+  constant_attributes?: string[];
+  irrelevant_attributes?: string[];
+  impossible_actions?: string[];
+  unrelated_actions?: string[];
+  parts: number;
+  distinct_parts: number;
+}
+
+export interface Plan extends Started, Path {
+  value: number;
+  exact: boolean;
+  bounds: [number | null, number | null];
+  goal_probability: number;
+  best_goal_probability: number;
+  /** Null if the plan can go on for ever. */
+  expected: Amounts | null;
+  expected_steps: number | null;
+  solver: "vi" | "uct";
+  search?: {
+    rollouts: number;
+    steps: number;
+    runs: number;
+    estimate: number;
+    interval: [number, number];
+    evaluated: boolean;
+    bound: number | null;
+  };
+  reduction?: Reduction;
+  states: number;
+}
+
+export interface Summary {
+  mean: number;
+  interval: [number, number];
+  p95: number;
+}
+
+export interface PolicyRuns {
+  name: string;
+  gamma?: number;
+  goal_probability: number;
+  gave_up: number;
+  cut_off: number;
+  reward: Summary;
+  steps: Summary;
+  metrics: Record<string, Summary>;
+  plan: Step[];
+  plan_share: number;
+}
+
+export interface Simulation extends Started {
+  runs: number;
+  max_steps: number;
+  seed: number;
+  policies: PolicyRuns[];
+}
+
+export interface Tradeoffs extends Started {
+  metrics: string[];
+  plans: (Path & { weights: Amounts; expected: Amounts })[];
+  complete: boolean;
+  /** Whether the weights of a plan give it as the option `weights`. Otherwise they are prices. */
+  model_weights: boolean;
+  goal_probability: number;
+}
+
+export interface Point {
+  episode: number;
+  reward: number;
+  secure: number;
+}
+
+export interface Assessment {
+  value: number | null;
+  goal_probability: number;
+  ends: boolean;
+  exact: boolean;
+  optimum: number | null;
+  optimum_deviation: number | null;
+  best_goal_probability: number | null;
+  goal_reachable: boolean;
+}
+
+export interface Learning extends Started, Assessment {
+  algorithm: string;
+  alpha?: number;
+  episodes: number;
+  steps: number;
+  seed: number;
+  plan: Step[];
+  states: number;
+  phases: (Assessment & { after: number; change?: string; recovery?: number })[];
+  curve: Point[];
+  findings?: {
+    action: string;
+    metric?: string;
+    outcome?: string;
+    model: number;
+    observed: number;
+    planned: number;
+    uses: number;
+  }[];
+}
+
+export interface Round {
+  attacker: string;
+  defender: string;
+  attacker_mix?: Amounts;
+  defender_mix?: Amounts;
+  metrics?: Amounts;
+  p: number;
+  changes?: State;
+}
+
+export interface Play {
+  solution: "selfish" | "worst-case" | "reactive";
+  value: number;
+  goal_probability: number;
+  expected: Amounts | null;
+  attacker_value: number;
+  defender_gain: number;
+  attacker_gain: number;
+  chance_gain: number;
+  plan: Round[];
+  end: End;
+}
+
+export interface Game extends Started, Play {
+  others?: Play[];
+  reduction?: Reduction;
+  states: number;
+}
