@@ -52,7 +52,6 @@ export function extensionsFor(kind: Document["kind"]): Extension {
       override: [async (context) => complete(context, (schemas ??= await checker.schemas())[kind])],
     }),
     keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...lintKeymap]),
-    EditorView.lineWrapping,
     EditorView.contentAttributes.of({ "aria-label": `The ${kind}, in YAML` }),
   ];
 }

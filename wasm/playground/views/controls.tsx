@@ -8,7 +8,9 @@ import { Choice, FileButton, NumberEntry } from "../ui/fields.js";
 import { number } from "../ui/format.js";
 import { StateForm } from "./state-form.js";
 
-function Weights({ declared }: { declared: ModelDescription["weights"] }) {
+function Weights({ model }: { model?: ModelDescription }) {
+  const place = ({ name }: { name: string }) => model?.metrics.indexOf(name) ?? 0;
+  const declared = model?.weights.toSorted((a, b) => place(a) - place(b)) ?? [];
   const chosen = current.value.settings.weights;
   // The value of a weight that is a rule is not known here, so its slider starts at 1.
   const written = declared.map(({ name, value }) => [name, typeof value === "number" ? value : 1] as const);
@@ -125,7 +127,7 @@ export function Controls({ view, model, started }: { view: View; model?: ModelDe
         {view === "learning" && <Training />}
         <AlertLog counts={started?.alerts} />
       </div>
-      {rewarded && (model?.weights.length || current.value.settings.weights) ? <Weights declared={model?.weights ?? []} /> : null}
+      {rewarded && (model?.weights.length || current.value.settings.weights) ? <Weights model={model} /> : null}
       <StateForm model={model} started={started} />
     </section>
   );

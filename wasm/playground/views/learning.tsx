@@ -13,8 +13,8 @@ const known = (value: number | null) => (value === null ? "not known" : number(v
 
 function Curve({ curve, episodes, phases = [] }: { curve: Point[]; episodes: number; phases?: Learning["phases"] }) {
   const optima = phases.map(({ after, optimum }, i) => ({ after, optimum, until: phases[i + 1]?.after ?? episodes }));
-  const draw = (): Plot.PlotOptions => ({
-    x: { label: "episode", domain: [0, Math.max(episodes, 1)], ticks: 5, tickFormat: "~s" },
+  const draw = (width: number): Plot.PlotOptions => ({
+    x: { label: "episode (square-root scale)", type: "sqrt", domain: [0, Math.max(episodes, 1)], ticks: width > 500 ? 8 : 4, tickFormat: "~s" },
     y: { label: "mean reward", grid: true, nice: true },
     marks: [
       Plot.ruleX(phases.slice(1), { x: "after", strokeOpacity: 0.4 }),

@@ -2,7 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Path, Step } from "../../src/index.js";
 import { assignments, clipped, folded, number, percent } from "../ui/format.js";
 import { Card, Table } from "../ui/parts.js";
-import { type Arrow, type Box, draw, endings, stepsPerPage } from "./plan-layout.js";
+import { type Arrow, type Box, draw, endings, lineHeight, stepsPerPage } from "./plan-layout.js";
 
 function curve({ points }: Arrow): string {
   const bends = points.slice(1).map((point, i, all) => {
@@ -14,15 +14,15 @@ function curve({ points }: Arrow): string {
 }
 
 function Node({ box, chosen, choose }: { box: Box; chosen: number; choose: (step: number) => void }) {
-  const { kind, label, step, x, y, width, height } = box;
+  const { kind, lines, step, x, y, width, height } = box;
   const pick = step === undefined ? undefined : () => choose(step);
   const button = kind === "step" && { role: "button" as const, tabindex: 0, "aria-pressed": step === chosen, onFocus: pick };
   return (
     <g class={`node ${kind}`} transform={`translate(${x - width / 2},${y - height / 2})`} onClick={pick} {...button}>
-      <rect width={width} height={height} rx={step === undefined ? height / 2 : 6} />
-      <text x={kind === "step" ? 10 : width / 2} y={height / 2 + 4.5}>
-        {label}
-      </text>
+      <rect width={width} height={height} rx={kind === "step" ? 6 : 14} />
+      {lines.map((line, i) => (<text x={kind === "step" ? 10 : width / 2} y={18.5 + lineHeight * i}>
+        {line}
+      </text>))}
     </g>
   );
 }
@@ -42,6 +42,9 @@ function Inspector({ step, index }: { step: Step; index: number }) {
           </li>
         ))}
       </ul>
+      {alternatives?.some(({ loss, chance_loss }) => loss <= 0 && chance_loss <= 0) && (
+        <p class="note">A tie goes to the fewest steps, then to the action declared first.</p>
+      )}
       {alternatives && (
         <Table
           head={["Instead", "Why it loses"]}
@@ -52,7 +55,7 @@ function Inspector({ step, index }: { step: Step; index: number }) {
               ? `${percent(chance_loss)} less chance of success`
               : loss > 0
                 ? `${number(loss)} less reward`
-                : "as good; not shorter, or declared later",
+                : "a tie",
           ])}
         />
       )}

@@ -16,7 +16,7 @@ function Front({ result: { metrics, plans, model_weights } }: { result: Tradeoff
   const [wanted, choose] = useState(0);
   const chosen = wanted < plans.length ? wanted : 0;
   const x = metrics.find((name) => name === axes.x) ?? metrics[0] ?? "";
-  const y = metrics.find((name) => name === axes.y) ?? metrics[1] ?? x;
+  const y = metrics.find((name) => name === axes.y) ?? metrics.at(-1) ?? x;
   const points = plans.map(({ expected }, i) => ({ x: expected[x], y: expected[y], plan: String(i + 1) }));
   const draw = (): Plot.PlotOptions => ({
     height: 280,
