@@ -34,7 +34,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/plugins", "/sdk github.com/google/nftables github.com/mdlayher/netlink github.com/coreos/go-systemd github.com/godbus/dbus golang.org/x/sys"},
 	{"/examples", ""},
 	{"/host/plugin", "/sdk /evaluators/mtd /host/internal github.com/hashicorp google.golang.org/grpc github.com/tetratelabs/wazero github.com/dustin/go-humanize golang.org/x/mod"},
-	{"/evaluators/internal", "/sdk"},
+	{"/evaluators/internal", "/sdk gonum.org/v1/gonum/mathext"},
 	{"/evaluators/statespace", "/sdk /evaluators/internal"},
 	{"/evaluators/vi", "/sdk /evaluators/internal /evaluators/statespace"},
 	{"/evaluators/sim", "/sdk /evaluators/internal /evaluators/statespace gonum.org/v1/gonum"},
