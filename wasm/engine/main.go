@@ -15,8 +15,6 @@ import (
 )
 
 func main() {
-	// The collector shares the one thread, so it runs rarely until memory is short.
-	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(host.DefaultMaxMemory())
 	var b bridge.Bridge
 	js.Global().Set("riposteCall", js.FuncOf(func(_ js.Value, args []js.Value) any {

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { warm } from "./state/engines.js";
 import type { View } from "./state/formats.js";
 import { complain, notice } from "./state/notice.js";
 import { share } from "./state/sharing.js";
@@ -7,7 +8,8 @@ import { FileBar } from "./ui/gallery.js";
 import { lazy } from "./ui/parts.js";
 import { ModelPage } from "./views/model.js";
 
-const Editor = lazy<object>(() => import("./editor/editor.js"));
+const Preview = () => <pre class="editor">{current.value.source.slice(0, 4000)}</pre>;
+const Editor = lazy<object>(() => import("./editor/editor.js"), <Preview />);
 const MtdPage = lazy<object>(() => import("./views/mtd.js"));
 
 const titles: [View, string][] = [
@@ -73,7 +75,7 @@ export function App() {
       <main class={editing ? "editing" : undefined}>
         <section class="source" aria-label="Editor">
           <FileBar />
-          <Editor key={name} />
+          {warm.value ? <Editor key={name} /> : <Preview />}
         </section>
         <section class="results" aria-label="Results">
           {view === "mtd" ? <MtdPage /> : <ModelPage key={name} view={view} />}

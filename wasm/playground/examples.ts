@@ -43,7 +43,9 @@ export const examples = new Map(
     "attackers.yaml": example("plan", attackers, "Scans from many addresses, each met on its own.", { scenario: "three" }),
     "worm.yaml": example("plan", worm, "A worm in a ring of hosts. Raise its size until the planner has to search."),
     "farm.yaml": example("plan", farm, "A thousand infected hosts, solved part by part."),
-    "scan-then-exploit.yaml": example("game", scanThenExploit, "Update in time, or quarantine too late.", { set: { scanTime: 5 } }),
+    "scan-then-exploit.yaml": example("game", scanThenExploit, "Update in time, or quarantine too late.", {
+      set: { scanTime: 5 },
+    }),
     "six-exploits.yaml": example("game", sixExploits, "A scan that can lead to any of six exploits."),
     "none.yaml": example("mtd", none, "Nothing moves: the baseline."),
     "net-high-sfr.yaml": example("mtd", netHigh, "The IP address shifts slowly."),

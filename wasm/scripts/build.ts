@@ -43,7 +43,7 @@ const site: BuildOptions = { ...common, minify: true, outdir: "site" };
 await build({ ...site, entryPoints: ["src/worker.ts"] });
 await build({
   ...site,
-  entryPoints: ["playground/main.tsx", "playground/style.css", "playground/index.html", "playground/icon.svg"],
+  entryPoints: ["playground/main.ts", "playground/style.css", "playground/index.html", "playground/icon.svg"],
   splitting: true,
   loader: { ".yaml": "text", ".json": "text", ".html": "copy", ".svg": "copy" },
 });

@@ -7,6 +7,7 @@ import type { Progress } from "./options.js";
 
 declare const Go: new () => {
   importObject: WebAssembly.Imports;
+  env: Record<string, string>;
   exit(code: number): void;
   run(instance: WebAssembly.Instance): Promise<void>;
 };
@@ -26,6 +27,8 @@ async function start(engine: WebAssembly.Module): Promise<WebAssembly.Memory> {
     return bytes.length;
   };
   const go = new Go();
+  // The collector shares the one thread, so it runs rarely until memory is short.
+  go.env = { GOGC: "400" };
   go.exit = (code) => (lastWords ||= `exit status ${code}`);
   const instance = await WebAssembly.instantiate(engine, go.importObject);
   void go.run(instance);

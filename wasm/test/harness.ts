@@ -17,7 +17,13 @@ export function write(name: string, content: string): string {
 }
 
 export function run(program: string, args: string[], cwd = root, env = {}): string {
-  return execFileSync(program, args, { cwd, env: { ...process.env, ...env }, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
+  return execFileSync(program, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 1 << 28,
+  });
 }
 
 export function onPath(program: string): string | undefined {
@@ -57,13 +63,25 @@ export function launch(): Promise<Browser> {
 }
 
 /** Uses a page in a fresh profile. Any console error, exception or request to another origin fails. */
-export async function visit<T>(browser: Browser, url: string, use: (page: Page) => Promise<T>, options: BrowserContextOptions = {}): Promise<T> {
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions: ["clipboard-read", "clipboard-write"], ...options });
+export async function visit<T>(
+  browser: Browser,
+  url: string,
+  use: (page: Page) => Promise<T>,
+  options: BrowserContextOptions = {},
+): Promise<T> {
+  const context = await browser.newContext({
+    viewport: { width: 1440, height: 900 },
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
   const faults: string[] = [];
-  context.setDefaultTimeout(90_000);
+  context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
   context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   context.on("weberror", (error) => faults.push(String(error.error())));
-  context.on("request", (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(`fetched ${request.url()}`));
+  context.on(
+    "request",
+    (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(`fetched ${request.url()}`),
+  );
   try {
     const page = await context.newPage();
     await page.goto(url);
@@ -79,7 +97,8 @@ export async function solved(page: Page, view: string): Promise<void> {
   await page.locator(`[aria-label="${view}"][aria-busy="false"] > .result:not(.stale)`).waitFor();
 }
 
-export const press = (page: Page, name: string | RegExp): Promise<void> => page.getByRole("button", { name, exact: true }).click();
+export const press = (page: Page, name: string | RegExp): Promise<void> =>
+  page.getByRole("button", { name, exact: true }).click();
 
 export async function openExample(page: Page, name: string): Promise<void> {
   await press(page, "Examples and files");

@@ -47,14 +47,7 @@ export default function Editor() {
 
   const settled = useSettled(source);
   const plugins = strategies.value;
-  const check = useJob(
-    async ({ signal }) => {
-      // The first plan comes first: on a small machine the two workers would share a core.
-      await new Promise((resolve) => setTimeout(resolve, performance.now() < 1000 ? 600 : 0));
-      return checker.check(settled, { name, strategies: plugins, signal });
-    },
-    [settled, plugins],
-  );
+  const check = useJob(({ signal }) => checker.check(settled, { name, strategies: plugins, signal }), [settled, plugins]);
   const findings = check.result?.diagnostics ?? [];
 
   useEffect(() => {

@@ -20,9 +20,9 @@ function legendMarks(entries: [string, string][], width: number, left: number): 
     x += room;
     return { text, fill, dx: x - room - left, dy: y };
   });
-  const height = entries.length > 0 ? y + 14 : 0;
+  const height = entries.length > 0 ? y + 20 : 0;
   const marks = placed.map(({ text, dy, ...rest }) =>
-    Plot.text([text], { ...rest, frameAnchor: "top-left", dy: dy - height - 4, fontWeight: 600 }),
+    Plot.text([text], { ...rest, frameAnchor: "top-left", dy: dy - height - 6, fontWeight: 600 }),
   );
   return { marks, height };
 }

@@ -50,7 +50,7 @@ export function Entry({ label, value, hint, onChange, type = "text" }: EntryProp
       <span title={label}>{label}</span>
       <input
         ref={input}
-        type={type as "number"}
+        type={type}
         step="any"
         defaultValue={value}
         placeholder={hint}

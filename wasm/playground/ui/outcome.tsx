@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import type { Progress, RiposteError } from "../../src/index.js";
+import { warm } from "../state/engines.js";
 import type { Job } from "../state/job.js";
 import { current } from "../state/workspace.js";
 import { download } from "./download.js";
@@ -46,6 +48,9 @@ interface OutcomeProps<T> {
 /** Shows a job: its progress, its failure, and its latest result, which fades when it is out of date. */
 export function Outcome<T extends object>({ job, saveAs, saved = (result) => result, live, children }: OutcomeProps<T>) {
   const { running, result, error, progress } = job;
+  useEffect(() => {
+    if (!running) warm.value = true;
+  }, [running]);
   const { warnings = [] } = (error || running ? {} : (result ?? {})) as { warnings?: string[] };
   const file = `${current.value.name.replace(/\.\w+$/, "")}-${saveAs}.json`;
   return (

@@ -80,7 +80,10 @@ export function Table({ head, rows, words = [0] }: TableProps) {
 }
 
 /** A component whose code is fetched when it is first shown. */
-export function lazy<P extends object>(load: () => Promise<{ default: ComponentType<P> }>): ComponentType<P> {
+export function lazy<P extends object>(
+  load: () => Promise<{ default: ComponentType<P> }>,
+  meanwhile: ComponentChildren = null,
+): ComponentType<P> {
   let Loaded: ComponentType<P> | undefined;
   return (props: P) => {
     const [, setReady] = useState(false);
@@ -90,6 +93,6 @@ export function lazy<P extends object>(load: () => Promise<{ default: ComponentT
         setReady(true);
       }, complain);
     }, []);
-    return Loaded ? <Loaded {...props} /> : null;
+    return Loaded ? <Loaded {...props} /> : meanwhile;
   };
 }

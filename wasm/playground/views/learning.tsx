@@ -9,12 +9,19 @@ import { Outcome } from "../ui/outcome.js";
 import { Card, Figures, Table } from "../ui/parts.js";
 import type { ViewProps } from "./model.js";
 
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const known = (value: number | null) => (value === null ? "not known" : number(value));
 
 function Curve({ curve, episodes, phases = [] }: { curve: Point[]; episodes: number; phases?: Learning["phases"] }) {
   const optima = phases.map(({ after, optimum }, i) => ({ after, optimum, until: phases[i + 1]?.after ?? episodes }));
-  const draw = (width: number): Plot.PlotOptions => ({
-    x: { label: "episode (square-root scale)", type: "sqrt", domain: [0, Math.max(episodes, 1)], ticks: width > 500 ? 8 : 4, tickFormat: "~s" },
+  const draw = (): Plot.PlotOptions => ({
+    x: {
+      label: "episode (square-root scale)",
+      type: "sqrt",
+      domain: [0, Math.max(episodes, 1)],
+      ticks: [0, 0.02, 0.1, 0.25, 0.5, 1].map((share) => Math.round(share * episodes)),
+      tickFormat: (n: number) => compact.format(n),
+    },
     y: { label: "mean reward", grid: true, nice: true },
     marks: [
       Plot.ruleX(phases.slice(1), { x: "after", strokeOpacity: 0.4 }),

@@ -20,9 +20,11 @@ function Node({ box, chosen, choose }: { box: Box; chosen: number; choose: (step
   return (
     <g class={`node ${kind}`} transform={`translate(${x - width / 2},${y - height / 2})`} onClick={pick} {...button}>
       <rect width={width} height={height} rx={kind === "step" ? 6 : 14} />
-      {lines.map((line, i) => (<text x={kind === "step" ? 10 : width / 2} y={18.5 + lineHeight * i}>
-        {line}
-      </text>))}
+      {lines.map((line, i) => (
+        <text x={kind === "step" ? 10 : width / 2} y={18.5 + lineHeight * i}>
+          {line}
+        </text>
+      ))}
     </g>
   );
 }

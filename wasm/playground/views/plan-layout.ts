@@ -45,7 +45,10 @@ const labelOf = ({ p, name }: Outcome) => (name ? `${percent(p)} ${clipped(name,
 /** What a branch does next, a line for each action, and how it ends. */
 function branchLines({ then = [], end = "more", step = 0 }: Outcome, from: number): string[] {
   const actions = folded(then);
-  const shown = actions.length > longestBranch + 1 ? [...actions.slice(0, longestBranch), `${actions.length - longestBranch} more…`] : actions;
+  const shown =
+    actions.length > longestBranch + 1
+      ? [...actions.slice(0, longestBranch), `${actions.length - longestBranch} more…`]
+      : actions;
   if (end !== "joins") return [...shown, endings[end]];
   return [...shown, step === from + 1 && shown.length === 0 ? "try again" : `to step ${step}`];
 }
@@ -77,11 +80,17 @@ export function draw({ plan, end }: Path, first: number): Drawing {
     for (const outcome of others.slice(0, mostBranches)) {
       join(from, add(outcome.end ?? "more", branchLines(outcome, first + i), first + i), false, labelOf(outcome));
     }
-    if (others.length > mostBranches) join(from, add("more", [`${others.length - mostBranches} more outcomes`], first + i), false);
+    if (others.length > mostBranches)
+      join(from, add("more", [`${others.length - mostBranches} more outcomes`], first + i), false);
   });
 
   // In the order of insertion, the path is the leftmost column and stays straight.
   layout(graph as Parameters<typeof layout>[0], { disableOptimalOrderHeuristic: true });
   const { width, height } = graph.graph() as Drawing;
-  return { width, height, boxes: graph.nodes().map((id) => graph.node(id) as Box), arrows: graph.edges().map((id) => graph.edge(id) as Arrow) };
+  return {
+    width,
+    height,
+    boxes: graph.nodes().map((id) => graph.node(id) as Box),
+    arrows: graph.edges().map((id) => graph.edge(id) as Arrow),
+  };
 }

@@ -5,11 +5,30 @@ import { solver } from "../state/engines.js";
 import { adjust, go } from "../state/workspace.js";
 import { Chart } from "../ui/chart.js";
 import { Choice } from "../ui/fields.js";
-import { assignments, counted, number } from "../ui/format.js";
+import { assignments, clipped, counted, number } from "../ui/format.js";
 import { Outcome } from "../ui/outcome.js";
 import { Card, Table } from "../ui/parts.js";
 import type { ViewProps } from "./model.js";
 import { PlanGraph } from "./plan-graph.js";
+
+interface Spot {
+  x: number;
+  y: number;
+  plan: string;
+}
+
+/** Gives plans that lie too close for a label each one label, above the highest. */
+function clusters(points: Spot[]): Spot[] {
+  const span = (axis: "x" | "y") => Math.max(...points.map((p) => p[axis])) - Math.min(...points.map((p) => p[axis]));
+  const [across, up] = [span("x") / 12, span("y") / 6];
+  const labels: Spot[] = [];
+  for (const point of points) {
+    const near = labels.find(({ x, y }) => Math.abs(x - point.x) <= across && Math.abs(y - point.y) <= up);
+    if (near) Object.assign(near, { y: Math.max(near.y, point.y), plan: clipped(`${near.plan}, ${point.plan}`, 14) });
+    else labels.push({ ...point });
+  }
+  return labels;
+}
 
 function Front({ result: { metrics, plans, model_weights } }: { result: Tradeoffs }) {
   const [axes, setAxes] = useState<{ x?: string; y?: string }>({});
@@ -17,18 +36,25 @@ function Front({ result: { metrics, plans, model_weights } }: { result: Tradeoff
   const chosen = wanted < plans.length ? wanted : 0;
   const x = metrics.find((name) => name === axes.x) ?? metrics[0] ?? "";
   const y = metrics.find((name) => name === axes.y) ?? metrics.at(-1) ?? x;
-  const points = plans.map(({ expected }, i) => ({ x: expected[x], y: expected[y], plan: String(i + 1) }));
+  const points = plans.map(({ expected }, i) => ({ x: expected[x] ?? 0, y: expected[y] ?? 0, plan: String(i + 1) }));
   const draw = (): Plot.PlotOptions => ({
     height: 280,
-    inset: 20,
+    inset: 26,
     grid: true,
     x: { label: `expected ${x}`, ticks: 5 },
     y: { label: `expected ${y}`, ticks: 5 },
     marks: [
-      Plot.dot(points, { x: "x", y: "y", r: 10, fill: "var(--surface)", stroke: "var(--accent)" }),
-      Plot.text(points, { x: "x", y: "y", text: "plan" }),
-      Plot.dot(points.slice(chosen, chosen + 1), { x: "x", y: "y", r: 11, fill: "var(--accent)" }),
-      Plot.text(points.slice(chosen, chosen + 1), { x: "x", y: "y", text: "plan", fill: "var(--surface)", fontWeight: 700 }),
+      Plot.dot(points, {
+        x: "x",
+        y: "y",
+        r: 5,
+        fill: "var(--accent)",
+        fillOpacity: 0.55,
+        title: ({ plan }: Spot) => `Plan ${plan}`,
+        tip: true,
+      }),
+      Plot.dot(points.slice(chosen, chosen + 1), { x: "x", y: "y", r: 8, stroke: "currentColor", strokeWidth: 2 }),
+      Plot.text(clusters(points), { x: "x", y: "y", text: "plan", dy: -17, fontWeight: 600 }),
     ],
   });
   const plan = plans[chosen];

@@ -2,14 +2,10 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./app.js";
 import { restoreAttachments } from "./state/attachments.js";
-import { solver } from "./state/engines.js";
 import { takeAll } from "./state/intake.js";
 import { followLink } from "./state/sharing.js";
 import { cannotStore } from "./state/storage.js";
 import { place } from "./state/workspace.js";
-
-// This starts the engine while the page is put together. If it cannot start, the first job says why.
-solver.schemas().catch(() => undefined);
 
 effect(() => {
   document.documentElement.style.colorScheme = place.value.theme ?? "";

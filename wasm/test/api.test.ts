@@ -1,0 +1,115 @@
+// Failures, limits and plugins, in Node.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import type * as Package from "../src/index.js";
+import { assertClose } from "./compare.js";
+import { buildDodge, command, compile, read, root, run, scratch, write } from "./harness.js";
+
+const { Riposte } = (await import(join(root, "wasm/dist/node.js"))) as typeof Package;
+const riposte = new Riposte();
+after(() => riposte.close());
+
+const host = read("examples/single-host.yaml");
+const worm = read("examples/worm.yaml");
+const huge = { set: { size: 14 }, solver: "vi" } as const;
+
+/** Expects a failure, and that the next call works. */
+async function fails(call: Promise<unknown>, code: Package.ErrorCode, message = /./): Promise<void> {
+  await assert.rejects(call, { name: "RiposteError", code, message });
+  assert.equal((await riposte.plan(host, { scenario: "exploit" })).value.toFixed(4), "-0.8365");
+}
+
+test("a broken model is an error with its places", async () => {
+  const broken = read("host/testdata/models/invalid/misspelt-attribute.yaml");
+  await fails(riposte.plan(broken, { name: "mine.yaml" }), "invalid", /^mine.yaml:5:29/);
+  const { diagnostics } = await riposte.check(broken);
+  await assert.rejects(riposte.plan(broken), { diagnostics });
+  await fails(riposte.plan(read("examples/mtd/none.yaml")), "option", /is a scenario/);
+});
+
+test("a wrong option is named", async () => {
+  for (const [options, message] of [
+    [{ senario: "scan" }, /plan has no option "senario"/],
+    [{ scenario: "nope" }, /nope/],
+    [{ seed: -1 }, /seed/],
+    [{ gamma: "high" }, /gamma/],
+    [{ weights: { time: NaN } }, /time is NaN/],
+    [{ maxMemory: 2 ** 40 }, /maxMemory/],
+    [{ timeoutMs: -1 }, /timeoutMs/],
+    [{ home: ["here"] }, /home "here"/],
+    [{ alerts: 5 }, /log must be/],
+    [{ alerts: "this is no log\n" }, /alerts/],
+  ] as const) {
+    await fails(riposte.plan(host, options as object), "option", message);
+  }
+});
+
+test("running out of memory or time is an error", async () => {
+  await fails(riposte.plan(worm, { ...huge, maxMemory: 16 << 20 }), "memory");
+  await fails(riposte.plan(worm, { ...huge, budgetMs: 100 }), "timeout", /budget/);
+  await fails(riposte.plan(worm, { ...huge, timeoutMs: 100 }), "timeout", /100 ms/);
+});
+
+test("a budget makes auto search", async () => {
+  assert.equal((await riposte.plan(worm, { set: { size: 14 }, budgetMs: 2000 })).solver, "uct");
+});
+
+test("cancelling a call leaves those behind it alone", async () => {
+  const stop = new AbortController();
+  const running = riposte.plan(worm, { ...huge, signal: stop.signal, onProgress: () => stop.abort() });
+  const kept = riposte.plan(worm, { set: { size: 4 } });
+  const waiting = riposte.plan(host, { signal: stop.signal });
+  await Promise.all([fails(running, "cancelled"), fails(waiting, "cancelled")]);
+  assert.equal((await kept).value.toFixed(6), "-39.000000");
+  await fails(riposte.plan(host, { signal: stop.signal }), "cancelled");
+});
+
+test("progress carries the start of the learning curve", async () => {
+  let seen: Package.Point[] = [];
+  const { curve } = await riposte.learn(host, { scenario: "scan", episodes: 5000, onProgress: (p) => (seen = p.curve ?? seen) });
+  assert(seen.length > 0);
+  assert.deepEqual(seen, curve.slice(0, seen.length));
+});
+
+test("a missing engine is an error", async () => {
+  await assert.rejects(new Riposte({ wasm: join(scratch, "none.wasm") }).check(host), {
+    code: "failed",
+    message: /cannot start/,
+  });
+});
+
+const scenarioWith = (schedule: string) =>
+  read("examples/mtd/net-low-sfr.yaml").replaceAll(/schedule: \{.*?\}/g, `schedule: ${schedule}`);
+
+test("plugins in C and Go give what they give natively", async () => {
+  const interval = join(scratch, "interval.wasm");
+  run("go", ["build", "-buildmode=c-shared", "-o", interval, "./plugins/cmd/interval"], root, { GOOS: "wasip1", GOARCH: "wasm" });
+  run("chmod", ["go-w", interval]);
+  for (const [path, schedule] of [
+    [buildDodge(), "{kind: mine, delay: 3, detect: 0.2}"],
+    [interval, "{kind: mine, min: 20, max: 80}"],
+  ] as const) {
+    const scenario = scenarioWith(schedule);
+    const strategies = { mine: await riposte.loadStrategy(readFileSync(path)) };
+    const native = command("mtd", write("mine.yaml", scenario), "--plugin", `mine=${path}`, "--runs", "500", "--json");
+    assertClose(await riposte.mtd(scenario, { strategies, runs: 500 }), JSON.parse(native), path);
+    await fails(riposte.mtd(scenario), "invalid", /mine/);
+  }
+});
+
+test("a plugin that is broken, traps or hangs is an error", async () => {
+  const rogue = (body: string) => {
+    const source = `static char buffer[999];
+      __attribute__((export_name("riposte_alloc"))) char *allocate(int size) { return buffer; }
+      __attribute__((export_name("riposte_call"))) long long call(int at, int size) { ${body} }`;
+    return readFileSync(compile("rogue.wasm", write("rogue.c", source)));
+  };
+  await fails(riposte.loadStrategy(new Uint8Array([1, 2, 3])), "plugin", /cannot be loaded/);
+  await fails(riposte.loadStrategy(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])), "plugin", /does not export/);
+  await fails(riposte.loadStrategy(rogue("__builtin_trap();")), "plugin", /unreachable/);
+  await fails(riposte.loadStrategy(rogue("return 0;")), "plugin", /not a strategy/);
+  await fails(riposte.loadStrategy(rogue("return -1;")), "plugin", /16 MiB/);
+  await fails(riposte.loadStrategy(rogue("for (;;) {}"), { timeoutMs: 500 }), "timeout");
+});

@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { deflateSync } from "node:zlib";
+import { openExample, press, solved } from "./harness.js";
+import { downloaded, figureIs, inPlayground, replaceSource, sees } from "./playground.js";
+
+const small = (time: number, outcome = "it works") => `state: {infected: true}
+goal: "!infected"
+reward: -action.time
+actions:
+  clean:
+    metrics: {time: ${time}}
+    outcomes: [{name: ${JSON.stringify(outcome)}, p: 0.5, set: {infected: false}}, {p: 0.5}]
+scenarios: {combined: {infected: true}}
+`;
+
+test("a mistake is underlined as it is typed, and completion mends it", () =>
+  inPlayground(async (page) => {
+    await replaceSource(page, `${small(4)}define:\n  ill: infectd`);
+    assert.equal(await page.locator(".cm-lintRange-error").textContent(), "infectd");
+    await page
+      .getByRole("alert")
+      .getByText(/Line 10:.*infected/)
+      .waitFor();
+
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("Backspace");
+    await page.keyboard.press("Control+Space");
+    await page.locator(".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)").getByText("infected").click();
+    await figureIs(page, "Expected time", "8");
+    await sees(page, "No mistakes");
+
+    await page.keyboard.insertText("\npolicies:\n  mine:\n    - {");
+    await page.keyboard.press("Control+Space");
+    await page.getByRole("option", { name: "when" }).waitFor();
+    assert.deepEqual(await page.getByRole("listbox").getByRole("option").allTextContents(), ["do", "when"]);
+  }));
+
+test("work survives a reload and a shared link, whose text stays text", () =>
+  inPlayground(async (page) => {
+    const markup = "<img src=x onerror=alert(1)>";
+    await replaceSource(page, small(4, markup));
+    await figureIs(page, "Expected time", "8");
+    await press(page, "Share");
+    await sees(page, "Link copied");
+    const link = await page.evaluate(() => navigator.clipboard.readText());
+
+    await replaceSource(page, small(21));
+    await page.reload();
+    await figureIs(page, "Expected time", "42");
+
+    await page.goto("about:blank");
+    await page.goto(link);
+    await sees(page, "Opened the link as single-host-2.yaml");
+    await figureIs(page, "Expected time", "8");
+    await page.locator(".outcomes").getByText(markup).waitFor();
+    assert.equal(await page.locator("main img").count(), 0);
+    assert.match(await downloaded(page, "Download Plan as SVG"), /&lt;img/);
+
+    await openExample(page, "single-host.yaml");
+    assert.equal(await downloaded(page, "Download the file"), small(21));
+  }));
+
+test("a bad link is refused", () =>
+  inPlayground(async (page) => {
+    const packed = (text: string) => deflateSync(text).toString("base64url");
+    const home = page.url();
+    for (const [fragment, complaint] of [
+      ["1.abc", "damaged"],
+      ["2.abc", "newer playground"],
+      [`1.${packed(`{"name": 1}`)}`, "damaged"],
+      [`1.${packed(" ".repeat(9 << 20))}`, "more than 4 MiB"],
+    ] as const) {
+      await page.goto(`${home}#${fragment}`);
+      await sees(page, complaint);
+      await press(page, "Dismiss");
+    }
+    await solved(page, "plan");
+  }));

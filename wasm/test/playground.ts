@@ -1,0 +1,65 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after } from "node:test";
+import type { BrowserContextOptions, Page } from "playwright-core";
+import { serve } from "../scripts/server.js";
+import { launch, press, solved, visit } from "./harness.js";
+
+const [browser, site] = await Promise.all([launch(), serve("site")]);
+after(async () => {
+  site.close();
+  await browser.close();
+});
+
+/** Opens the playground, and waits for its first plan. */
+export function inPlayground(use: (page: Page) => Promise<void>, options?: BrowserContextOptions): Promise<void> {
+  return visit(
+    browser,
+    site.url,
+    async (page) => {
+      await solved(page, "plan");
+      await use(page);
+    },
+    options,
+  );
+}
+
+export const sees = (page: Page, text: string | RegExp): Promise<void> => page.getByText(text).first().waitFor();
+
+export const figureIs = (page: Page, label: string, value: string): Promise<void> =>
+  page.locator(`.figures div:has(dt:text-is("${label}")) dd:text-is("${value}")`).waitFor();
+
+export async function downloaded(page: Page, button: string): Promise<string> {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+  return readFileSync(await download.path(), "utf8");
+}
+
+export async function enter(page: Page, label: string, value: string): Promise<void> {
+  await page.getByLabel(label, { exact: true }).fill(value);
+  await page.keyboard.press("Enter");
+}
+
+export async function replaceSource(page: Page, source: string): Promise<void> {
+  await page.locator(".cm-content").click();
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.insertText(source);
+}
+
+export async function drop(page: Page, name: string, content: Buffer | string): Promise<void> {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, bytes]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(bytes)], name));
+      return transfer;
+    },
+    [name, [...Buffer.from(content)]] as const,
+  );
+  await page.dispatchEvent("main", "drop", { dataTransfer });
+}
+
+export async function assertFits(page: Page): Promise<void> {
+  const spare = await page.evaluate(() =>
+    [...document.querySelectorAll("html, .results")].map((box) => box.clientWidth - box.scrollWidth),
+  );
+  assert.deepEqual(spare, [0, 0], "the page scrolls sideways");
+}
