@@ -49,6 +49,11 @@ var layers = []struct{ folder, allowed string }{
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
 	{"/host/scenario", "/sdk /evaluators /host/internal /plugins/strategies github.com/tidwall/gjson"},
+	{"/host/respond/daemon", "/sdk /host github.com/dustin/go-humanize github.com/coreos/go-systemd/v22/daemon golang.org/x/sync golang.org/x/time"},
+	{"/host/respond/follow", "github.com/fsnotify/fsnotify"},
+	{"/host/respond", "/sdk /host"},
+	{"/host/store", "/host/respond github.com/nats-io github.com/gofrs/flock github.com/klauspost/compress/s2"},
+	{"/host/server", "/host github.com/prometheus/client_golang github.com/natefinch/atomic golang.org/x/net/netutil"},
 	{"/wasm", "/sdk /evaluators/mtd /host github.com/dustin/go-humanize go.yaml.in/yaml/v4"},
 	{"/host/cmd", "/sdk /evaluators /host /plugins github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +
 		"github.com/KimMachineGun/automemlimit github.com/natefinch/atomic github.com/mattn/go-runewidth golang.org/x/term gonum.org/v1/plot"},
@@ -86,7 +91,7 @@ func TestWasmGuestsLinkNoGRPC(t *testing.T) {
 func TestCoreLinksNoLoaderOrNetwork(t *testing.T) {
 	t.Setenv("GOOS", "js")
 	t.Setenv("GOARCH", "wasm")
-	for _, dependency := range goList(t, "-deps", module+"host", module+"wasm/engine") {
+	for _, dependency := range goList(t, "-deps", module+"host", module+"host/respond", module+"wasm/engine") {
 		if under(dependency, "github.com/hashicorp/go-plugin", "google.golang.org/grpc", "github.com/nats-io", "github.com/tetratelabs/wazero",
 			"gonum.org/v1/plot", "net/http", "os/exec") {
 			t.Errorf("the core depends on %s", dependency)
