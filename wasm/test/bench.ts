@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { serve } from "../scripts/server.js";
 import type { Plan } from "../src/index.js";
+import { firstPlan } from "./first-plan.js";
 import { command, launch, onPath, read, run, solved, visit, write } from "./harness.js";
 import { callIn, servePackage } from "./in-browser.js";
 
@@ -18,15 +19,6 @@ function report(what: string, sample: number[]): number {
   const median = sample.toSorted((a, b) => a - b)[sample.length >> 1] ?? NaN;
   console.log(`${what}: ${median.toFixed(0)} ms, the median of ${sample.length}; at most ${Math.max(...sample).toFixed(0)} ms`);
   return median;
-}
-
-/** From the start of navigation to the end of the frame that shows the plan. */
-function firstPlan(page: Page): Promise<number> {
-  return page.evaluate(async () => {
-    while (!document.querySelector(".node.step")) await new Promise(requestAnimationFrame);
-    await new Promise((resolve) => setTimeout(resolve));
-    return performance.now();
-  });
 }
 
 /** From a slider's event until the page holds the new plan. */
@@ -55,8 +47,9 @@ const gzipped = (name: string) => gzipSync(readFileSync(`site/${name}`), { level
 const total = readdirSync("site").reduce((sum, name) => sum + gzipped(name), 0);
 console.log(`gzipped: ${total.toFixed(2)} MB in all, of which the engine is ${gzipped("riposte.wasm").toFixed(2)} MB`);
 
+report("first plan, with an empty cache", await repeat(7, firstPlan));
+
 const [browser, site, bare] = await Promise.all([launch(), serve("site"), servePackage()]);
-report("first plan, with an empty cache", await repeat(9, () => visit(browser, site.url, firstPlan)));
 await visit(browser, site.url, async (page) => {
   await solved(page, "plan");
   await page.getByText("No mistakes").waitFor();

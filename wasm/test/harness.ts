@@ -7,7 +7,7 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from "p
 
 export const root = resolve("..");
 export const scratch = mkdtempSync(join(tmpdir(), "riposte-"));
-process.on("exit", () => rmSync(scratch, { recursive: true }));
+process.on("exit", () => rmSync(scratch, { recursive: true, maxRetries: 5 }));
 
 export const read = (path: string): string => readFileSync(resolve(root, path), "utf8");
 
@@ -56,11 +56,13 @@ export function compile(name: string, ...sources: string[]): string {
 /** The third-party strategy, which shares no code with the host. */
 export const buildDodge = (): string => compile("dodge.wasm", "examples/plugins/c/dodge.c", "examples/plugins/c/proto.c");
 
-export function launch(): Promise<Browser> {
-  const executablePath = process.env.CHROMIUM ?? onPath("chromium");
-  assert(executablePath, "chromium is not on PATH; run just setup-browser, or set CHROMIUM to a browser");
-  return chromium.launch({ executablePath, args: ["--disable-quic"] });
+export function chromiumPath(): string {
+  const path = process.env.CHROMIUM ?? onPath("chromium");
+  assert(path, "chromium is not on PATH; run just setup-browser, or set CHROMIUM to a browser");
+  return path;
 }
+
+export const launch = (): Promise<Browser> => chromium.launch({ executablePath: chromiumPath(), args: ["--disable-quic"] });
 
 /** Uses a page in a fresh profile. Any console error, exception or request to another origin fails. */
 export async function visit<T>(
@@ -75,7 +77,7 @@ export async function visit<T>(
     ...options,
   });
   const faults: string[] = [];
-  context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
+  context.setDefaultTimeout(90_000);
   context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   context.on("weberror", (error) => faults.push(String(error.error())));
   context.on(

@@ -18,6 +18,11 @@ const project = installInto({
   "plain.html": pageWith(program("./node_modules/riposte/dist/index.js", inPage)),
   "index.html": pageWith(program("riposte", inPage)),
   "main.js": /```js\n(.*?)```/s.exec(read("docs/browser.md"))?.[1] ?? "",
+  "starved.js": `
+    import { Riposte } from "riposte";
+    const [riposte, worm] = [new Riposte(), ${JSON.stringify(read("examples/worm.yaml"))}];
+    const error = await riposte.plan(worm, { set: { size: 14 }, solver: "vi" }).catch((error) => error);
+    console.log(error.code, (await riposte.plan(worm, { set: { size: 4 } })).value.toFixed(1));`,
   "typed.ts": `${program("riposte", "console.log")}
     // @ts-expect-error: no such solver
     await new Riposte().plan("", { solver: "fast" });`,
@@ -31,6 +36,10 @@ async function expectPlanAt(url: string): Promise<void> {
 
 test("the manual's example runs in Node, which then exits", () => {
   assert.equal(run("node", ["main.js"], project), "clean 20\n");
+});
+
+test("it recovers when the platform refuses it memory", () => {
+  assert.equal(run("node", ["--wasm-max-mem-pages=1500", "starved.js"], project), "memory -39.0\n");
 });
 
 test("its types hold", () => {

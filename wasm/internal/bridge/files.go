@@ -67,7 +67,9 @@ func (b *Bridge) describe(_ context.Context, call *Call) (any, error) {
 	for name, value := range written.Params {
 		switch value.(type) {
 		case bool, int, float64, string:
-			d.Params[name] = value
+			if _, err := json.Marshal(value); err == nil { // JSON has no infinity
+				d.Params[name] = value
+			}
 		}
 	}
 	for _, name := range info.Weights {

@@ -7,6 +7,7 @@ interface Status<T> {
   /** The latest, which outlasts later work and its failure. */
   result?: T;
   error?: RiposteError;
+  /** It outlasts a failure, so that what was done by then stays in view. */
   progress?: Progress;
 }
 
@@ -28,7 +29,7 @@ export function useJob<T>(work: (control: CallOptions) => Promise<T>, inputs: un
     const stop = new AbortController();
     let wanted = true;
     const update = (change: Status<T>) => {
-      if (wanted) setStatus(({ result }) => ({ result, ...change }));
+      if (wanted) setStatus(({ result, progress }) => ({ result, progress: change.error && progress, ...change }));
     };
     const run = async () => {
       if (!wanted) return;

@@ -51,6 +51,7 @@ export function Chart({ label, draw, legend = [] }: ChartProps) {
       marks: [...marks, ...key.marks],
       ...options,
     });
+    plot.setAttribute("role", "img");
     frame.current?.replaceChildren(plot);
   });
   return <div class="chart" ref={frame} />;

@@ -9,6 +9,11 @@ export function number(x: number): string {
   return (Math.abs(x) >= 1e4 ? whole : digits).format(x + 0).replace("-", "−");
 }
 
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+
+/** Short enough for an axis. */
+export const tick = (x: number): string => (Math.abs(x) >= 1e4 ? compact.format(x).replace("-", "−") : number(x));
+
 /** Never rounds a risk away. */
 export function percent(p: number): string {
   if (p > 0 && p < 1e-5) return "<0.001%";
@@ -50,4 +55,4 @@ export function folded(actions: string[]): string[] {
 }
 
 export const sequence = (steps: { action: string }[]): string =>
-  clipped(folded(steps.map(({ action }) => action)).join(" → "), 600) || "no action";
+  clipped(folded(steps.map(({ action }) => action)).join(" → "), 300) || "no action";

@@ -3,7 +3,7 @@ import { examples } from "../examples.js";
 import { attachLog } from "../state/attachments.js";
 import type { View } from "../state/formats.js";
 import { takeDocument } from "../state/intake.js";
-import { current, documents, edit, open, save } from "../state/workspace.js";
+import { current, documents, open, save } from "../state/workspace.js";
 import { download } from "./download.js";
 import { FileButton } from "./fields.js";
 
@@ -52,8 +52,7 @@ export function FileBar() {
   const discard = () => {
     if (!confirm(original ? `Discard your changes to ${name}?` : `Delete ${name} from this browser?`)) return;
     attachLog(name);
-    if (original) edit(original);
-    else save(name);
+    save(name);
   };
   return (
     <div class="filebar">

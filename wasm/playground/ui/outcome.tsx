@@ -5,12 +5,12 @@ import { warm } from "../state/engines.js";
 import type { Job } from "../state/job.js";
 import { current } from "../state/workspace.js";
 import { download } from "./download.js";
-import { counted, explained, percent } from "./format.js";
+import { counted, explained } from "./format.js";
 
 function describe(progress: Progress | undefined): string {
   if (!progress) return "Working…";
   const { stage, done, total } = progress;
-  const amount = total > 0 ? percent(done / total) : done > 0 ? counted(done, "state") : "";
+  const amount = total > 0 ? `${Math.floor((100 * done) / total)}%` : done > 0 ? counted(done, "state") : "";
   return `${stage.charAt(0).toUpperCase()}${stage.slice(1)}… ${amount}`;
 }
 
@@ -40,7 +40,7 @@ interface OutcomeProps<T> {
   /** Names the download, and takes from the result what it holds. */
   saveAs: string;
   saved?: (result: T) => unknown;
-  /** Stands in for the result while the work runs. */
+  /** Stands in for the result while the work runs, and once it is cut short. */
   live?: ComponentChildren;
   children: (result: T) => ComponentChildren;
 }

@@ -4,12 +4,11 @@ import { schedules } from "../examples.js";
 import { solver } from "../state/engines.js";
 import { current } from "../state/workspace.js";
 import { Chart, colourOf } from "../ui/chart.js";
-import { number, percent, sequence } from "../ui/format.js";
+import { number, percent, sequence, tick } from "../ui/format.js";
 import { Outcome } from "../ui/outcome.js";
 import { Card, Figures, Table } from "../ui/parts.js";
 import type { ViewProps } from "./model.js";
 
-const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const known = (value: number | null) => (value === null ? "not known" : number(value));
 
 function Curve({ curve, episodes, phases = [] }: { curve: Point[]; episodes: number; phases?: Learning["phases"] }) {
@@ -20,9 +19,9 @@ function Curve({ curve, episodes, phases = [] }: { curve: Point[]; episodes: num
       type: "sqrt",
       domain: [0, Math.max(episodes, 1)],
       ticks: [0, 0.02, 0.1, 0.25, 0.5, 1].map((share) => Math.round(share * episodes)),
-      tickFormat: (n: number) => compact.format(n),
+      tickFormat: tick,
     },
-    y: { label: "mean reward", grid: true, nice: true },
+    y: { label: "mean reward", grid: true, nice: true, tickFormat: tick },
     marks: [
       Plot.ruleX(phases.slice(1), { x: "after", strokeOpacity: 0.4 }),
       Plot.lineY(curve, { x: "episode", y: "reward", stroke: colourOf(0), strokeWidth: 1.8, tip: true }),

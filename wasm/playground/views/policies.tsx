@@ -3,7 +3,7 @@ import type { PolicyRuns, Summary } from "../../src/index.js";
 import { solver } from "../state/engines.js";
 import { current } from "../state/workspace.js";
 import { Chart, colourOf } from "../ui/chart.js";
-import { clipped, counted, number, percent, sequence } from "../ui/format.js";
+import { clipped, counted, number, percent, sequence, tick } from "../ui/format.js";
 import { Outcome } from "../ui/outcome.js";
 import { Card, Table } from "../ui/parts.js";
 import type { ViewProps } from "./model.js";
@@ -29,7 +29,7 @@ function Bars({
     marginRight: 64,
     marginTop: 6,
     marginBottom: 24,
-    x: { label: null, grid: true, ticks: 3 },
+    x: { label: null, grid: true, ticks: 3, tickFormat: tick },
     y: {
       label: null,
       domain: rows.map(({ policy }) => policy),

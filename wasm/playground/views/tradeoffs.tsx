@@ -5,7 +5,7 @@ import { solver } from "../state/engines.js";
 import { adjust, go } from "../state/workspace.js";
 import { Chart } from "../ui/chart.js";
 import { Choice } from "../ui/fields.js";
-import { assignments, clipped, counted, number } from "../ui/format.js";
+import { assignments, clipped, counted, number, tick } from "../ui/format.js";
 import { Outcome } from "../ui/outcome.js";
 import { Card, Table } from "../ui/parts.js";
 import type { ViewProps } from "./model.js";
@@ -41,8 +41,8 @@ function Front({ result: { metrics, plans, model_weights } }: { result: Tradeoff
     height: 280,
     inset: 26,
     grid: true,
-    x: { label: `expected ${x}`, ticks: 5 },
-    y: { label: `expected ${y}`, ticks: 5 },
+    x: { label: `expected ${x}`, ticks: 5, tickFormat: tick },
+    y: { label: `expected ${y}`, ticks: 5, tickFormat: tick },
     marks: [
       Plot.dot(points, {
         x: "x",
