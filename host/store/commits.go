@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,8 +15,8 @@ import (
 	"github.com/riposte-irs/riposte/host/respond"
 )
 
-// A commit is a respond.Change as JSON, compressed with S2, and cut into messages that a server with the
-// default limit accepts. One that lacks a part was never acknowledged, and is passed over.
+// A commit is an encoded change, cut into messages that a server with the default limit accepts.
+// One that lacks a part was never acknowledged, and is passed over.
 const (
 	formatVersion = 1
 	partBytes     = 768 << 10
@@ -27,6 +26,8 @@ const (
 	partsHeader   = "Riposte-Parts"
 )
 
+const remedy = "restore the store from a copy, or move it away to start afresh"
+
 type commit struct {
 	respond.Change
 	first uint64
@@ -35,11 +36,10 @@ type commit struct {
 }
 
 func (s *Store) append(ctx context.Context, kind string, change respond.Change) (size int, err error) {
-	data, err := json.Marshal(change)
+	data, err := s.encode(change)
 	if err != nil {
 		return 0, err
 	}
-	data = s2.Encode(nil, data)
 	parts := slices.Collect(slices.Chunk(data, partBytes))
 	for n, part := range parts {
 		ack, err := s.js.PublishMsg(ctx, &nats.Msg{Subject: s.subject(kind), Data: part, Header: nats.Header{
@@ -68,6 +68,7 @@ func (s *Store) next(ctx context.Context, kind string, from uint64) (*jetstream.
 func (s *Store) scan(ctx context.Context, kind string, from uint64, use func(commit) bool) error {
 	var data []byte
 	var first uint64
+	unpacker := s2.NewReader(nil, s2.ReaderMaxBlockSize(blockBytes))
 	for {
 		m, err := s.next(ctx, kind, from)
 		if m == nil || err != nil {
@@ -75,6 +76,10 @@ func (s *Store) scan(ctx context.Context, kind string, from uint64, use func(com
 		}
 		if version := m.Header.Get(versionHeader); version != strconv.Itoa(formatVersion) {
 			return fmt.Errorf("it is in format version %.20q, and this Riposte reads version %d; use a newer Riposte", version, formatVersion)
+		}
+		// The server drops a message whose checksum fails, and nothing after a snapshot is ever purged.
+		if kind == anyKind && m.Sequence != from {
+			return fmt.Errorf("it is damaged: message %d is missing; %s", from, remedy)
 		}
 		part := m.Header.Get(partHeader)
 		if from = m.Sequence + 1; part == "1" {
@@ -84,10 +89,7 @@ func (s *Store) scan(ctx context.Context, kind string, from uint64, use func(com
 			continue
 		}
 		c := commit{first: first, time: m.Time, bytes: len(data)}
-		if data, err = s2.Decode(nil, data); err == nil {
-			err = json.Unmarshal(data, &c.Change)
-		}
-		if err != nil {
+		if c.Change, err = decode(unpacker, data); err != nil {
 			return fmt.Errorf("the commit at sequence %d is damaged: %w", first, err)
 		}
 		if !use(c) {

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Embedded is a NATS server inside this process. It opens no port, and syncs every write.
@@ -26,6 +28,7 @@ type Embedded struct {
 // Embed starts a server on a folder, which it creates and locks. The caller must close it.
 func Embed(dir string) (*Embedded, error) {
 	e := &Embedded{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	e.log.broken, e.log.giveUp = context.WithCancelCause(context.Background())
 	if err := e.start(); err != nil {
 		e.Close()
 		return nil, e.explain(err)
@@ -61,16 +64,40 @@ func (e *Embedded) start() error {
 
 // Open is [Open] on this server, with errors that say what the server knows of their cause.
 func (e *Embedded) Open(ctx context.Context, options Options) (*Store, error) {
+	if err := e.checkRecovered(ctx, options.stream()); err != nil {
+		return nil, e.explain(err)
+	}
 	s, err := Open(ctx, e.conn, options)
 	if err != nil {
 		return nil, e.explain(err)
 	}
-	s.explain = e.explain
+	s.explain, s.broken = e.explain, e.log.broken
 	return s, nil
 }
 
+// checkRecovered refuses to start afresh over a stream that the server has passed over as unreadable.
+func (e *Embedded) checkRecovered(ctx context.Context, stream string) error {
+	js, err := jetstream.New(e.conn, patient)
+	if err != nil {
+		return err
+	}
+	if _, err := js.Stream(ctx, stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	dir := filepath.Join(e.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", stream)
+	blocks, _ := os.ReadDir(filepath.Join(dir, "msgs")) // a new store has none
+	for _, block := range blocks {
+		if info, err := block.Info(); err == nil && info.Size() > 0 {
+			return fmt.Errorf("%s cannot be read; %s", dir, remedy)
+		}
+	}
+	return nil
+}
+
 func (e *Embedded) explain(err error) error {
-	if cause := e.log.first.Load(); cause != nil {
+	if cause := context.Cause(e.log.broken); cause != nil {
+		err = cause
+	} else if cause := e.log.first.Load(); cause != nil {
 		return fmt.Errorf("store %s: %w (%s)", e.dir, err, *cause)
 	}
 	return fmt.Errorf("store %s: %w", e.dir, err)
@@ -89,10 +116,19 @@ func (e *Embedded) Close() {
 }
 
 // complaints keeps the server's first error, since a client is often told no more than that it has failed.
-type complaints struct{ first atomic.Pointer[string] }
+// After a failed write it is told nothing at all.
+type complaints struct {
+	first  atomic.Pointer[string]
+	broken context.Context
+	giveUp context.CancelCauseFunc
+}
 
 func (c *complaints) Errorf(format string, arguments ...any) {
-	c.first.CompareAndSwap(nil, new(fmt.Sprintf(format, arguments...)))
+	message := fmt.Sprintf(format, arguments...)
+	if _, cause, found := strings.Cut(message, " write error: "); found {
+		c.giveUp(errors.New(cause))
+	}
+	c.first.CompareAndSwap(nil, &message)
 }
 
 func (c *complaints) Fatalf(format string, arguments ...any) { c.Errorf(format, arguments...) }

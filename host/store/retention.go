@@ -42,7 +42,7 @@ func (s *Store) compact(ctx context.Context) error {
 
 // info asks through a handle of its own, since a handle caches the answer without a lock.
 func (s *Store) info(ctx context.Context) (*jetstream.StreamInfo, error) {
-	stream, err := s.js.Stream(ctx, "riposte-"+s.options.Name)
+	stream, err := s.js.Stream(ctx, s.options.stream())
 	if err != nil {
 		return nil, err
 	}

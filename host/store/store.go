@@ -14,6 +14,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -37,11 +38,17 @@ type Options struct {
 	Replicas int
 }
 
+func (o Options) stream() string { return "riposte-" + o.Name }
+
+// patient allows for a sync on a disk that is very busy.
+var patient = jetstream.WithDefaultTimeout(time.Minute)
+
 // A commit's subject says whether it outlives the next snapshot.
 const (
 	plainKind    = "state"
 	journalKind  = "journal"
 	snapshotKind = "snapshot"
+	anyKind      = "*"
 )
 
 // Store implements [respond.Store]. Load and Commit are for one goroutine, and Journal for any.
@@ -50,9 +57,12 @@ type Store struct {
 	js      jetstream.JetStream
 	stream  jetstream.Stream
 	explain func(error) error
+	// broken ends when the server is known to take no more writes.
+	broken context.Context
 
 	records map[string]json.RawMessage
 	last    uint64
+	packer  *s2.Writer
 	// A snapshot is due when the commits since the last one outweigh it, or a day has passed.
 	snapshotBytes, bytesSince int
 	snapshotAt                time.Time
@@ -61,15 +71,16 @@ type Store struct {
 // Open creates the stream if need be. The connection may be to an [Embedded] server or to a cluster.
 func Open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error) {
 	options.Keep, options.MaxBytes = cmp.Or(options.Keep, DefaultKeep), cmp.Or(options.MaxBytes, DefaultMaxBytes)
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
+	js, err := jetstream.New(conn, patient)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{options: options, js: js, explain: func(err error) error { return fmt.Errorf("store: %w", err) }}
-	name := "riposte-" + options.Name
+	s := &Store{options: options, js: js, broken: context.Background(), explain: func(err error) error { return fmt.Errorf("store: %w", err) }}
+	s.packer = s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
+	name := options.stream()
 	if s.stream, err = js.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
 		s.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: name, Subjects: []string{s.subject("*")}, Storage: jetstream.FileStorage, Replicas: options.Replicas,
+			Name: name, Subjects: []string{s.subject(anyKind)}, Storage: jetstream.FileStorage, Replicas: options.Replicas,
 		})
 	}
 	if err != nil {
@@ -93,7 +104,7 @@ func (s *Store) Load(ctx context.Context) (map[string]json.RawMessage, error) {
 		return true
 	})
 	if err == nil {
-		err = s.scan(ctx, "*", from, func(c commit) bool {
+		err = s.scan(ctx, anyKind, from, func(c commit) bool {
 			s.apply(c.Records)
 			s.bytesSince += c.bytes
 			return true
@@ -116,6 +127,9 @@ func (s *Store) apply(records map[string]json.RawMessage) {
 
 // Commit must follow Load. After an error, open the store anew.
 func (s *Store) Commit(ctx context.Context, change respond.Change) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.broken, cancel)()
 	// This comes first so that a failure here is not taken for that of a commit which is on disk.
 	if s.bytesSince > max(2*s.snapshotBytes, 1<<20) || time.Since(s.snapshotAt) > 24*time.Hour {
 		if err := s.compact(ctx); err != nil {

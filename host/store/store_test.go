@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/respond"
 )
 
@@ -143,6 +146,51 @@ func TestThereIsOneWriter(t *testing.T) {
 	owner, _ := load(t, e, Options{})
 	fill(t, owner, 1)
 	if err := deposed.Commit(t.Context(), respond.Change{}); err == nil || !strings.Contains(err.Error(), "another responder") {
+		t.Error(err)
+	}
+}
+
+func TestALostCommitIsNoticed(t *testing.T) {
+	s, _ := load(t, embed(t, t.TempDir()), Options{})
+	fill(t, s, 2)
+	must(t, s.stream.DeleteMsg(t.Context(), 3))
+	if _, err := s.Load(t.Context()); err == nil || !strings.Contains(err.Error(), "message 3 is missing") {
+		t.Error(err)
+	}
+}
+
+// The fixture is a live store with a task, a block, an undo in the queue, a spared address and a pause.
+func TestAStoreOfVersion1Opens(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("testdata/version1")))
+	source, err := os.ReadFile(filepath.Join(dir, "model.yaml"))
+	must(t, err)
+	model, err := host.Load("model.yaml", source)
+	must(t, err)
+	s, _ := load(t, embed(t, dir), Options{})
+	if got := strings.Join(steps(t, s, time.Time{}), " "); !strings.Contains(got, "2.1") {
+		t.Error("the journal has the steps", got)
+	}
+	r, err := respond.New(t.Context(), respond.Config{Model: model, Safety: respond.DefaultSafety()}, respond.Options{Store: s})
+	must(t, err)
+	ended := make(chan error)
+	go func() { ended <- r.Run(t.Context()) }()
+	t.Cleanup(func() { must(t, <-ended) })
+	summary, err := r.Summary(t.Context())
+	must(t, err)
+	incident, err := r.Incident(t.Context(), "2")
+	must(t, err)
+	got := fmt.Sprint(summary.Alerts.Received, summary.Queued, summary.PausedBy != "", incident.Effects[0].Call, incident.State["suspect"], summary.Events["reset"])
+	if want := "3 map[machine:1] true machine block address=203.0.113.50 true 0"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAnUnreadableStoreIsNotTakenForANewOne(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("testdata/version1")))
+	must(t, os.WriteFile(filepath.Join(dir, "jetstream/$G/streams/riposte-live/meta.inf"), []byte("garbled"), 0o600))
+	if _, err := embed(t, dir).Open(t.Context(), Options{Name: "live"}); err == nil || !strings.Contains(err.Error(), remedy) {
 		t.Error(err)
 	}
 }

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/riposte-irs/riposte/host/respond"
+)
+
+const blockBytes = 128 << 10
+
+// item is a record or an entry of the journal. A change is an S2 stream of them as lines of JSON, so that a
+// snapshot is never in memory uncompressed.
+type item struct {
+	Key   string          `json:"key,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+	Entry *respond.Entry  `json:"entry,omitempty"`
+}
+
+func (s *Store) encode(change respond.Change) ([]byte, error) {
+	var packed bytes.Buffer
+	s.packer.Reset(&packed)
+	encoder := json.NewEncoder(s.packer)
+	err := encoder.Encode(item{}) // so that an empty change still makes a message
+	for key, value := range change.Records {
+		err = errors.Join(err, encoder.Encode(item{Key: key, Value: value}))
+	}
+	for i := range change.Journal {
+		err = errors.Join(err, encoder.Encode(item{Entry: &change.Journal[i]}))
+	}
+	err = errors.Join(err, s.packer.Flush())
+	return packed.Bytes(), err
+}
+
+func decode(unpacker *s2.Reader, data []byte) (respond.Change, error) {
+	unpacker.Reset(bytes.NewReader(data))
+	change, decoder := respond.Change{Records: map[string]json.RawMessage{}}, json.NewDecoder(unpacker)
+	for {
+		var next item
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return change, nil
+		case err != nil:
+			return change, err
+		case next.Entry != nil:
+			change.Journal = append(change.Journal, *next.Entry)
+		case next.Key != "":
+			change.Records[next.Key] = next.Value
+		}
+	}
+}
