@@ -58,8 +58,8 @@ type Store interface {
 // Change is what one turn of the loop has decided.
 type Change struct {
 	// Records replaces records by key. JSON's null deletes one.
-	Records map[string]json.RawMessage `json:"records,omitempty"`
-	Journal []Entry                    `json:"journal,omitempty"`
+	Records map[string]json.RawMessage
+	Journal []Entry
 }
 
 // Safety bounds what the loop may do by itself. Start from [DefaultSafety]; every number must be positive.

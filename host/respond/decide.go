@@ -21,7 +21,7 @@ func (l *loop) advance(ctx context.Context, i *incident) {
 		return
 	}
 	secure, err := i.track.Secure()
-	if err == nil && !secure {
+	if secure = secure && i.Chosen == ""; err == nil && !secure {
 		err = l.decide(ctx, i)
 	}
 	switch {
@@ -43,6 +43,7 @@ func (l *loop) decide(ctx context.Context, i *incident) error {
 	plan, err := l.plan(ctx, i.track.State(), l.now)
 	switch {
 	case err != nil:
+		l.retry(i)
 		return fmt.Errorf("planning failed: %w", err)
 	case i.Chosen == "" && (len(plan.Steps) == 0 || !plan.GoalReachable):
 		return errors.New("no plan can reach the goal")
@@ -50,8 +51,12 @@ func (l *loop) decide(ctx context.Context, i *incident) error {
 		return fmt.Errorf("%d steps in a row have not reached the goal", i.Streak)
 	}
 	wanted, err := l.propose(i, plan)
-	if err != nil {
+	if i.Chosen != "" && (err != nil || i.Step != nil && i.Step.Action == i.Chosen && i.Step.Call.String() != wanted.Call.String()) {
+		// The choice was of one exact action, and that can no longer be had.
 		i.Chosen, i.ChosenBy = "", ""
+		l.withdraw(i)
+		return l.decide(ctx, i)
+	} else if err != nil {
 		return err
 	}
 	if step := i.Step; step != nil && step.sameAs(wanted) {
@@ -67,6 +72,13 @@ func (l *loop) decide(ctx context.Context, i *incident) error {
 		l.touch(i)
 	}
 	return l.proceed(i, plan)
+}
+
+// retry is for a hold whose cause may pass.
+func (l *loop) retry(i *incident) {
+	if l.Store != nil { // a replay would never end
+		l.wake(i, l.now.Add(2*relearn))
+	}
 }
 
 func (s *Step) sameAs(other *Step) bool {
@@ -95,7 +107,9 @@ func (l *loop) propose(i *incident, plan *host.Plan) (step *Step, err error) {
 	}
 	if binding.Plugin != "" {
 		if step.Call, err = l.callFor(i, binding); err == nil {
-			err = l.permit(step.Call)
+			if err = l.permit(step.Call); err != nil && l.guard.err != nil {
+				l.retry(i)
+			}
 		}
 	}
 	if err == nil && i.Chosen == "" {

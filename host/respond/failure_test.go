@@ -152,3 +152,14 @@ func TestWhatCannotBeJournalledIsNotDone(t *testing.T) {
 		r.called()
 	})
 }
+
+func TestACrashCastsNoDoubtOnWhatWasOnlyQueued(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("exploit", mallory), alert("exploit", trudy))
+		r.crash(time.Second)
+		r.called("apply reboot", "apply reboot")
+		if open := r.summary().Incidents; len(open) != 1 || open[respond.InDoubt] != 1 {
+			r.Error(open)
+		}
+	}, func(r *rig) { r.config.Safety.WaiveHighImpact, r.machine.after = true, hangAfter })
+}

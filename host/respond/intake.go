@@ -3,6 +3,7 @@ package respond
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -57,6 +58,8 @@ func (l *loop) merge(alert alerts.Alert) (dropped string) {
 	pair := [2]string{attackerOf(alert.Attacker), clip(alert.Host, 255)}
 	if alert.Target.IsValid() {
 		pair[1] = alert.Target.Unmap().String()
+	} else if pair == [2]string{} && alert.DestIP.IsValid() {
+		pair[1] = alert.DestIP.String() // only so that an operator hears of it: it never fills a call
 	}
 	i, known := l.byPair[pair]
 	switch {
@@ -67,7 +70,14 @@ func (l *loop) merge(alert alerts.Alert) (dropped string) {
 	case !known:
 		i = &incident{Incident: Incident{Attacker: pair[0], Target: pair[1], Status: Watching, Opened: l.now}, track: l.tracker.Start()}
 	}
+	var chosenIn map[string]any
+	if i.Chosen != "" {
+		chosenIn = i.track.State()
+	}
 	matched, err := l.apply(i, alert)
+	if chosenIn != nil && !maps.Equal(chosenIn, i.track.State()) {
+		i.Chosen, i.ChosenBy = "", "" // the operator chose without knowing this
+	}
 	switch {
 	case err != nil:
 		if l.control.Alerts.Dropped["rule_failed"]%1000 == 0 {
@@ -138,8 +148,8 @@ func (l *loop) makeRoom() bool {
 		idle := slices.DeleteFunc(l.ordered(), func(i *incident) bool {
 			return len(i.Effects) > 0 || i.underWay() || i.proven == nil && (i.stirred || i.Status == NeedsHands)
 		})
-		if len(idle) == 0 {
-			l.evictedAt = l.now
+		if len(idle) <= l.Safety.MaxIncidents/100 {
+			l.evictedAt = l.now // so as not to sort them all for each alert
 		}
 		sound := func(i *incident) int {
 			if i.proven == nil && i.Status != Watching {

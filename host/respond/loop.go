@@ -106,8 +106,9 @@ func (l *loop) settle(ctx context.Context) {
 	if l.Live && !l.verifyAt.After(l.now) {
 		l.verify()
 	}
-	for n := 0; n < len(l.stirred); n++ {
-		i := l.stirred[n]
+	for len(l.stirred) > 0 {
+		i := l.stirred[0]
+		l.stirred = l.stirred[1:]
 		if i.stirred = false; l.incidents[i.ID] == i {
 			l.advance(ctx, i)
 		}

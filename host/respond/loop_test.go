@@ -186,8 +186,8 @@ func TestAWrongReloadKeepsTheOldConfiguration(t *testing.T) {
 
 func TestAReplayKeepsTheLogsClock(t *testing.T) {
 	executor, start := &machine{before: hang}, time.Date(2020, 5, 1, 12, 0, 0, 0, time.UTC)
-	at := func(minutes time.Duration) func(*alerts.Alert) {
-		return func(a *alerts.Alert) { a.Time = start.Add(minutes * time.Minute) }
+	at := func(minutes int) func(*alerts.Alert) {
+		return func(a *alerts.Alert) { a.Time = start.Add(time.Duration(minutes) * time.Minute) }
 	}
 	log := []alerts.Alert{alert("scan", mallory, at(0)), alert("scan", mallory, at(8)), alert("exploit", trudy, at(120)), alert("fault", trudy, at(600), elsewhere)}
 	for obliging, want := range map[bool]string{

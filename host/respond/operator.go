@@ -30,7 +30,7 @@ const (
 	Undo    Verb = "undo"    // a step that is in force, or an address
 	Dismiss Verb = "dismiss" // an incident: undo it all, and close it
 	Pause   Verb = "pause"
-	Resume  Verb = "resume"
+	Resume  Verb = "resume" // nothing, to end a pause; or what an undo has spared
 )
 
 // Order is an operator's decision.
@@ -66,6 +66,9 @@ func (l *loop) obey(o Order) error {
 	i := l.incidents[id]
 	switch o.Verb {
 	case Pause, Resume:
+		if o.Subject != "" {
+			return l.unspare(o)
+		}
 		l.control.PausedBy = map[Verb]string{Pause: o.By}[o.Verb]
 		l.note(nil, Entry{Event: string(o.Verb), By: o.By, Why: o.Why})
 		l.stirAll()
@@ -153,12 +156,13 @@ func (l *loop) choose(i *incident, o Order) error {
 	} else if o.Choice == "" {
 		return fmt.Errorf("%w: name the action to take", ErrConflict)
 	}
-	trial := *i
-	trial.Chosen = o.Choice
-	if _, err := l.propose(&trial, nil); err != nil {
+	before := i.Chosen
+	i.Chosen = o.Choice
+	if _, err := l.propose(i, nil); err != nil {
+		i.Chosen = before
 		return fmt.Errorf("%w: %w", ErrConflict, err)
 	}
-	i.Chosen, i.ChosenBy, i.Streak, i.Lapsed = o.Choice, o.By, 0, ""
+	i.ChosenBy, i.Streak, i.Lapsed = o.By, 0, ""
 	l.note(i, Entry{Event: "chosen", By: o.By, Action: o.Choice, Why: o.Why})
 	l.stir(i)
 	return nil
@@ -185,5 +189,20 @@ func (l *loop) undo(named *incident, o Order) error {
 			}
 		}
 	}
+	return nil
+}
+
+func (l *loop) unspare(o Order) error {
+	if address, err := sdk.ParseAddress(o.Subject); err == nil {
+		o.Subject = address.String()
+	}
+	if o.Verb == Pause {
+		return fmt.Errorf("%w: a pause is for everything, and takes no subject", ErrConflict)
+	} else if !l.control.Spared[o.Subject].After(l.now) {
+		return fmt.Errorf("%w: %.200q is not among what the status lists as spared", ErrNotFound, o.Subject)
+	}
+	delete(l.control.Spared, o.Subject)
+	l.note(nil, Entry{Event: string(Resume), By: o.By, Call: o.Subject, Why: o.Why})
+	l.stirAll()
 	return nil
 }

@@ -64,6 +64,8 @@ func (p *planner) plan(ctx context.Context, state map[string]any, now time.Time)
 		known.plan, known.err = p.learner.Plan(ctx, host.Options{Set: state, Explain: true, Budget: planBudget, MaxMemory: planMemory})
 		if known.err == nil {
 			known.plan.Policy = nil // it holds every explored state
+		} else if p.outdated.IsZero() {
+			p.outdated = now.Add(relearn)
 		}
 		p.plans[string(key)] = known
 	}

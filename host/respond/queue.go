@@ -19,6 +19,8 @@ type delivery struct {
 	Step     string `json:"step"`
 	// Finishes is set if the step waits for it.
 	Finishes bool `json:"finishes,omitempty"`
+	// Sent is committed before it leaves, so a crash casts no doubt on what was only queued.
+	Sent bool `json:"sent,omitempty"`
 
 	// unsure is set if it may have been applied already, so that the plugin is first asked.
 	unsure    bool
@@ -47,7 +49,7 @@ type lane struct {
 	departed time.Time
 }
 
-const largestBatch = 4096
+const largestBatch = 1024
 
 func (a *lane) add(d *delivery) { a.due = append(a.due, d) }
 
@@ -85,7 +87,9 @@ func (l *loop) board(a *lane) []sdk.Call {
 		case len(a.flying) == a.size, l.control.PausedBy != "" && d.call().Op == sdk.Apply:
 			a.add(d)
 		case l.stillWanted(d):
-			a.flying = append(a.flying, d)
+			if a.flying = append(a.flying, d); !d.Sent {
+				d.Sent, l.changed[d.record()] = true, d
+			}
 		}
 	}
 	if len(a.flying) == 0 {
@@ -115,7 +119,7 @@ func (l *loop) stillWanted(d *delivery) bool {
 		return false
 	}
 	err := l.permit(d.Call)
-	if err == nil && d.Finishes && !d.unsure && l.now.Sub(i.Step.Began) > l.Safety.Stale {
+	if err == nil && l.awaiting(d) != nil && !d.unsure && l.now.Sub(i.Step.Began) > l.Safety.Stale {
 		err = protectedError{errors.New("it has been queued for too long")}
 	}
 	switch {

@@ -35,8 +35,9 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 			stored = append(stored, incidentRecord{incident: new(incident)})
 			err = json.Unmarshal(data, &stored[len(stored)-1])
 		case strings.HasPrefix(key, deliveryKey):
-			d := &delivery{unsure: true}
+			d := new(delivery)
 			if err = json.Unmarshal(data, d); err == nil {
+				d.unsure = d.Sent
 				l.lane(d.Call.Plugin).add(d)
 			}
 		}

@@ -33,7 +33,7 @@ func (l *loop) permit(call *Call) error {
 	}
 	if g := &l.guard; g.at.IsZero() || l.now.Sub(g.at).Abs() >= 100*time.Millisecond {
 		found, err := l.Discover()
-		*g = guard{ProtectedSet(found, l.Config.Protected), err, l.now}
+		*g = guard{ProtectedSet(found, l.Protected), err, l.now}
 	}
 	if l.guard.err != nil {
 		return fmt.Errorf("the protected addresses cannot be listed: %w", l.guard.err)

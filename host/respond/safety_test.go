@@ -210,3 +210,25 @@ func TestForgedSourcesCannotCrowdOutARealAttacker(t *testing.T) {
 		}
 	}, func(r *rig) { r.config.Safety.MaxIncidents = 100 })
 }
+
+func TestWhatWasSparedCanBeResumed(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.order(respond.Undo, "0.0.0.0/0", "")
+		r.raise(alert("scan", mallory))
+		r.called()
+		r.order(respond.Resume, "0.0.0.0/0", "")
+		r.called("apply block " + mallory)
+	})
+}
+
+func TestAChoiceDoesNotOutlastWhatItWasMadeFor(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("exploit", mallory))
+		r.order(respond.Pause, "", "")
+		r.order(respond.Choose, "1", "reboot")
+		r.raise(alert("scan", mallory))
+		r.order(respond.Resume, "", "")
+		r.stands("1", respond.NeedsApproval, "high impact")
+		r.called("apply block " + mallory)
+	})
+}

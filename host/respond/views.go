@@ -21,6 +21,8 @@ type Summary struct {
 	Alerts      AlertCounts    `json:"alerts"`
 	Incidents   map[Status]int `json:"incidents"`
 	InForce     int            `json:"in_force"`
+	// Spared says until when what an operator has undone is left alone.
+	Spared map[string]time.Time `json:"spared,omitempty"`
 	// Queued counts the calls that are not yet answered, by plugin.
 	Queued  map[string]int          `json:"queued"`
 	Events  map[string]int          `json:"events"`
@@ -55,7 +57,8 @@ func (l *loop) summary() Summary {
 		Incidents:   map[Status]int{}, Queued: map[string]int{}, Sources: map[string]SourceCounts{},
 		Learned: slices.DeleteFunc(l.learner.Findings(), func(f host.Finding) bool { return !f.Differs() }),
 	}
-	s.Alerts.Dropped = maps.Clone(c.Alerts.Dropped)
+	s.Alerts.Dropped, s.Spared = maps.Clone(c.Alerts.Dropped), maps.Clone(c.Spared)
+	maps.DeleteFunc(s.Spared, func(_ string, until time.Time) bool { return !until.After(l.now) })
 	for _, i := range l.incidents {
 		s.Incidents[i.Status]++
 	}
@@ -125,7 +128,7 @@ func (r *Responder) Incident(ctx context.Context, id string) (d Detail, err erro
 func (r *Responder) Protected(ctx context.Context) (set []Protected, err error) {
 	err = r.do(ctx, func(context.Context) error {
 		found, err := r.loop.Discover()
-		set = ProtectedSet(found, r.loop.Config.Protected)
+		set = ProtectedSet(found, r.loop.Protected)
 		return err
 	})
 	return set, err

@@ -70,7 +70,7 @@ paths:
               additionalProperties: false
               properties:
                 verb: {type: string, enum: [approve, reject, confirm, choose, undo, dismiss, pause, resume]}
-                subject: {type: string, description: "A step; for undo also an address; for choose and dismiss an incident"}
+                subject: {type: string, description: "A step; for undo also an address; for choose and dismiss an incident; for resume nothing, or what is spared"}
                 choice: {type: string, description: "For confirm the outcome, and for choose the action"}
                 by: {type: string, description: A name for the journal}
                 why: {type: string}
@@ -157,6 +157,7 @@ components:
           properties: {received: {type: integer}, handled: {type: integer}, merged: {type: integer}, dropped: {$ref: "#/components/schemas/Counts"}}
         incidents: {$ref: "#/components/schemas/Counts"}
         in_force: {type: integer}
+        spared: {type: object, additionalProperties: {$ref: "#/components/schemas/Time"}}
         queued: {$ref: "#/components/schemas/Counts"}
         events: {$ref: "#/components/schemas/Counts"}
         sources:

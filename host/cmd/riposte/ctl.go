@@ -58,21 +58,23 @@ func newCtl() *cobra.Command {
 		c.order(respond.Undo, " STEP|ADDRESS", "Lift an action, or all against an address, and keep it lifted", takes(1, 1)),
 		c.order(respond.Dismiss, " INCIDENT", "Undo an incident's actions, and close it", takes(1, 1)),
 		c.order(respond.Pause, "", "Start no more actions", takes(0, 0)),
-		c.order(respond.Resume, "", "End a pause", takes(0, 0)),
+		c.order(respond.Resume, " [SPARED]", "End a pause, or act again on what an undo has spared", takes(0, 1)),
 	)
 	return cmd
 }
 
 // ask calls the API and shows each value of the answer.
 func ask[T any](c *ctl, cmd *cobra.Command, path string, body any, show func(io.Writer, T)) error {
-	file, err := daemon.Read(c.config)
-	if err != nil {
-		return err
+	// A slip in the file must not keep an operator from pausing a responder that runs.
+	file, mistakes := daemon.Read(c.config)
+	if file == nil {
+		return mistakes
 	}
 	client, err := server.Dial(file.Dir, file.Cert)
-	if err == nil {
-		err = server.Call(cmd.Context(), client, path, body, func(value T) error { return present(c, cmd, value, show) })
+	if err != nil {
+		return cmp.Or(mistakes, err)
 	}
+	err = server.Call(cmd.Context(), client, path, body, func(value T) error { return present(c, cmd, value, show) })
 	if refusal := new(server.Error); errors.As(err, &refusal) && refusal.Status < http.StatusInternalServerError {
 		return badInput("%w", err)
 	}

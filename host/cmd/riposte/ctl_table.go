@@ -37,11 +37,11 @@ func printEntry(out io.Writer, e respond.Entry) {
 }
 
 func alertCounts(c respond.AlertCounts) string {
-	line := fmt.Sprintf("%s: %d opened an incident, %d joined one", counted(c.Received, "alert"), c.Handled, c.Merged)
+	parts := []string{fmt.Sprintf("%s: %d opened an incident, %d joined one", counted(c.Received, "alert"), c.Handled, c.Merged)}
 	for _, reason := range slices.Sorted(maps.Keys(c.Dropped)) {
-		line += fmt.Sprintf(", %d dropped as %s", c.Dropped[reason], reason)
+		parts = append(parts, fmt.Sprintf("%d dropped as %s", c.Dropped[reason], reason))
 	}
-	return line + "."
+	return strings.Join(parts, ", ") + "."
 }
 
 func printSummary(out io.Writer, s respond.Summary) {
@@ -63,6 +63,9 @@ func printSummary(out io.Writer, s respond.Summary) {
 		queued += n
 	}
 	fmt.Fprintf(out, "Incidents: %s. In force: %d. Queued calls: %d.\n", cmp.Or(strings.Join(open, ", "), "none"), s.InForce, queued)
+	for _, what := range slices.Sorted(maps.Keys(s.Spared)) {
+		fmt.Fprintf(out, "Spared until %s: %s\n", moment(s.Spared[what], ""), what)
+	}
 	for _, f := range s.Learned {
 		fmt.Fprintf(out, "Learned: %s of %s is %s, where the model says %s.\n", cmp.Or(f.Metric, f.Outcome), f.Action, number(f.Planned), number(f.Model))
 	}

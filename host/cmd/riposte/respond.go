@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -67,8 +68,13 @@ It is a dry run unless --live is given. SIGHUP reloads the configuration, and ri
   riposte respond --config /etc/riposte/riposte.yaml --live`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if obliging && replay == "" {
+			switch {
+			case obliging && replay == "":
 				return badInput("--approve-all is only for --replay")
+			case live && replay != "":
+				return badInput("a replay changes nothing, so it cannot be --live")
+			case replay == "" && cmd.Flags().Changed("replay"):
+				return badInput("--replay needs the name of a log")
 			}
 			reload := make(chan os.Signal, 1)
 			if !check && replay == "" {
@@ -89,6 +95,9 @@ It is a dry run unless --live is given. SIGHUP reloads the configuration, and ri
 			case replay != "":
 				return replayLog(cmd, setup.Config, replay, obliging, asJSON)
 			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(40) // on a machine that it guards, memory is dearer than time
+			}
 			if err := setup.Run(cmd.Context(), daemon.Options{Live: live, Stdin: cmd.InOrStdin(), Reload: reload}); err != nil {
 				return &exitError{exitFailure, err}
 			}
@@ -102,7 +111,6 @@ It is a dry run unless --live is given. SIGHUP reloads the configuration, and ri
 	flags.StringVar(&replay, "replay", "", "run a `LOG` on its own clock, report what would have been done, and end")
 	flags.BoolVar(&obliging, "approve-all", false, "in a replay, assume that an operator approves and confirms everything at once")
 	flags.BoolVar(&asJSON, "json", false, "write the log, or the report of a replay, as JSON")
-	cmd.MarkFlagsMutuallyExclusive("live", "replay", "check")
 	return cmd
 }
 

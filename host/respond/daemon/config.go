@@ -47,7 +47,8 @@ type Fixed struct {
 	Listen, Cert, Key string
 }
 
-// Read reads a configuration, unless someone else could have written it. The error lists every mistake.
+// Read reads a configuration, unless someone else could have written it. The error lists every mistake, and
+// comes with as much of the file as could be read.
 func Read(path string) (*File, error) {
 	source, err := readTrusted(path)
 	if err != nil {
@@ -66,7 +67,7 @@ func Read(path string) (*File, error) {
 	f.readListen(top.Get("listen"), top.Get("tls"))
 	f.plugins, err = plugin.ParseConfig(path, source)
 	if findings := append(document.Findings(), findingsOf(err)...).Sorted(); findings.HasErrors() {
-		return nil, findings
+		return f, findings
 	}
 	return f, err
 }

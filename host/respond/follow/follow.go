@@ -21,7 +21,7 @@ const (
 	// poll finds what notifications miss: a new file, and writes to a network file system.
 	poll = 100 * time.Millisecond
 	// chunkBytes is how much is read before Reached is called.
-	chunkBytes = 1 << 20
+	chunkBytes = 256 << 10
 )
 
 // Follower follows one log.
@@ -71,7 +71,8 @@ func (f *Follower) Run(ctx context.Context) error {
 		}
 		select {
 		case <-written:
-		case <-missed:
+		case err := <-missed:
+			f.Log.Debug("a notification was missed", "error", err)
 		case <-ticker.C:
 		case <-ctx.Done():
 		}

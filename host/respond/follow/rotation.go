@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -116,7 +117,7 @@ func (f *Follower) readRotated(ctx context.Context, current *os.File) error {
 		}
 		// The writer may still be in the middle of a line of the last one.
 		_, empty := current.ReadAt(make([]byte, 1), 0)
-		err = f.read(ctx, file, n < len(list)-1 || empty != io.EOF) //nolint:errorlint // ReadAt does not wrap it
+		err = f.read(ctx, file, n < len(list)-1 || !errors.Is(empty, io.EOF))
 		if _ = file.Close(); err != nil {
 			return err
 		}
