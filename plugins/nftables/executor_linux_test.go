@@ -76,20 +76,20 @@ func TestBatchRunsInOrder(t *testing.T) {
 
 func TestOnlyApplyWritesAndOnlyToItsTable(t *testing.T) {
 	n := newNamespace(t)
-	n.nft("add table inet other")
-	before, f := n.nft("list ruleset"), n.firewall(`"table": "mine", "honeypots": ["203.0.113.3"], "ports": [22],`)
+	n.NFT("add table inet other")
+	before, f := n.NFT("list ruleset"), n.firewall(`"table": "mine", "honeypots": ["203.0.113.3"], "ports": [22],`)
 	blocked := call("block", "address", "192.0.2.1")
 	f.expect(false, sdk.NotInForce, as(sdk.Status, blocked), as(sdk.Undo, blocked))
 	blocked.DryRun = true
 	f.expect(true, sdk.NotInForce, blocked)
-	if after := n.nft("list ruleset"); after != before {
+	if after := n.NFT("list ruleset"); after != before {
 		t.Errorf("the ruleset became\n%s", after)
 	}
 	for _, action := range []string{"block", "rate-limit", "redirect", "quarantine"} {
 		f.apply(action, "address", "192.0.2.0/24", "rate", "5")
 	}
 	f.apply("activate")
-	after := n.nft("list ruleset")
+	after := n.NFT("list ruleset")
 	if !strings.HasPrefix(after, before+"table inet mine {") || !strings.Contains(after, "@block_v4_24 counter") {
 		t.Errorf("the ruleset became\n%s", after)
 	}

@@ -7,16 +7,11 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"os"
-	"os/exec"
-	"runtime"
-	"strings"
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/riposte-irs/riposte/plugins/nftables"
+	"github.com/riposte-irs/riposte/plugins/nftables/netlab"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
@@ -26,79 +21,14 @@ const (
 	patience = 5 * time.Second
 )
 
-func unavailable(t testing.TB, reason ...any) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(reason...)
-	}
-	t.Skip(reason...)
-}
-
-// namespace is a network namespace that has no name, so it cannot outlive the test's process.
 type namespace struct {
-	t    testing.TB
-	path string
-	work chan func()
+	*netlab.Namespace
+	t testing.TB
 }
 
 func newNamespace(t testing.TB) *namespace {
 	t.Helper()
-	n, failure := &namespace{t: t, work: make(chan func())}, make(chan error)
-	go func() {
-		runtime.LockOSThread() // never unlocked, so no other goroutine runs in the namespace
-		err := unix.Unshare(unix.CLONE_NEWNET)
-		n.path = fmt.Sprintf("/proc/%d/task/%d/ns/net", os.Getpid(), unix.Gettid())
-		failure <- err
-		for job := range n.work {
-			job()
-		}
-	}()
-	t.Cleanup(func() { close(n.work) })
-	if err := <-failure; err != nil {
-		unavailable(t, "needs root, to make a network namespace:", err)
-	}
-	return n
-}
-
-func (n *namespace) inside(job func()) {
-	done := make(chan struct{})
-	n.work <- func() { job(); close(done) }
-	<-done
-}
-
-func (n *namespace) run(input, program string, arguments ...string) string {
-	n.t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		unavailable(n.t, "needs the packages iproute2 and nftables:", err)
-	}
-	cmd := exec.CommandContext(n.t.Context(), program, arguments...)
-	cmd.Stdin = strings.NewReader(input)
-	var output []byte
-	var err error
-	n.inside(func() { output, err = cmd.CombinedOutput() })
-	if err != nil {
-		n.t.Fatalf("%s %s: %v\n%s", program, input, err, output)
-	}
-	return string(output)
-}
-
-func (n *namespace) nft(command string) string {
-	n.t.Helper()
-	return n.run(command+"\n", "nft", "-f", "-")
-}
-
-func (n *namespace) ip(lines ...string) {
-	n.t.Helper()
-	n.run(strings.Join(lines, "\n")+"\n", "ip", "-batch", "-")
-}
-
-func (n *namespace) sysctl(name, value string) {
-	n.t.Helper()
-	var err error
-	n.inside(func() { err = os.WriteFile("/proc/sys/net/"+name, []byte(value), 0) })
-	if err != nil {
-		n.t.Fatal(err)
-	}
+	return &namespace{netlab.New(t), t}
 }
 
 // echo answers each byte with the address at which the connection arrived.
@@ -107,7 +37,7 @@ func (n *namespace) echo(port int) {
 	for _, network := range []string{"tcp4", "tcp6"} {
 		var listener net.Listener
 		var err error
-		n.inside(func() { listener, err = net.Listen(network, fmt.Sprint(":", port)) })
+		n.Inside(func() { listener, err = net.Listen(network, fmt.Sprint(":", port)) })
 		if err != nil {
 			n.t.Fatal(err)
 		}
@@ -156,7 +86,7 @@ type host struct {
 
 func (h host) dial(to host, port int, wait time.Duration) (conn net.Conn) {
 	dialer := net.Dialer{Timeout: wait, LocalAddr: &net.TCPAddr{IP: net.ParseIP(h.address)}}
-	h.inside(func() { conn, _ = dialer.Dial("tcp", net.JoinHostPort(to.address, fmt.Sprint(port))) })
+	h.Inside(func() { conn, _ = dialer.Dial("tcp", net.JoinHostPort(to.address, fmt.Sprint(port))) })
 	if conn != nil {
 		h.t.Cleanup(func() { conn.Close() })
 	}
@@ -216,16 +146,16 @@ func inBothVersions(t *testing.T, test func(lab)) {
 			innerGateway := a[7]
 			add := func(address, device string) string { return "address add " + address + a[8] + " dev " + device }
 			for _, n := range []*namespace{outside, router, inside} {
-				n.sysctl("ipv6/conf/default/accept_dad", "0")
-				n.ip("link set lo up")
+				n.Sysctl("ipv6/conf/default/accept_dad", "0")
+				n.IP("link set lo up")
 				n.echo(80)
 			}
-			router.sysctl("ipv4/ip_forward", "1")
-			router.sysctl("ipv6/conf/all/forwarding", "1")
-			router.ip("link add wan type veth peer name eth0 netns "+outside.path, "link add lan type veth peer name eth0 netns "+inside.path,
+			router.Sysctl("ipv4/ip_forward", "1")
+			router.Sysctl("ipv6/conf/all/forwarding", "1")
+			router.IP("link add wan type veth peer name eth0 netns "+outside.Path, "link add lan type veth peer name eth0 netns "+inside.Path,
 				add(l.router.address, "wan"), add(innerGateway, "lan"), "link set wan up", "link set lan up")
-			outside.ip(add(a[0], "eth0"), add(a[1], "eth0"), add(a[2], "eth0"), "link set eth0 up", "route add default via "+l.router.address)
-			inside.ip(add(a[5], "eth0"), add(a[6], "eth0"), "link set eth0 up", "route add default via "+innerGateway)
+			outside.IP(add(a[0], "eth0"), add(a[1], "eth0"), add(a[2], "eth0"), "link set eth0 up", "route add default via "+l.router.address)
+			inside.IP(add(a[5], "eth0"), add(a[6], "eth0"), "link set eth0 up", "route add default via "+innerGateway)
 			l.attacker.reaches(l.server)
 			test(l)
 		})
@@ -240,7 +170,7 @@ type firewall struct {
 
 // settings adds the namespace to the members of a JSON object, each of which ends in a comma.
 func (n *namespace) settings(members string) sdk.Settings {
-	return sdk.Settings(fmt.Sprintf(`{%s "netns": %q}`, members, n.path))
+	return sdk.Settings(fmt.Sprintf(`{%s "netns": %q}`, members, n.Path))
 }
 
 func (n *namespace) firewall(members string) firewall {

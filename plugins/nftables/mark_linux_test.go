@@ -10,20 +10,20 @@ import (
 // refuses checks that calls fail, and leave the ruleset as it was.
 func (n *namespace) refuses(f firewall, want string, calls ...sdk.Call) {
 	n.t.Helper()
-	before := n.run("", "nft", "--stateless", "list", "ruleset")
+	before := n.Run("", "nft", "--stateless", "list", "ruleset")
 	for _, a := range f.batch(calls...) {
 		if a.Err == nil || !strings.Contains(a.Err.Error(), want) {
 			n.t.Errorf("got %+v, want %q", a, want)
 		}
 	}
-	if after := n.run("", "nft", "--stateless", "list", "ruleset"); after != before {
+	if after := n.Run("", "nft", "--stateless", "list", "ruleset"); after != before {
 		n.t.Errorf("the ruleset became\n%s", after)
 	}
 }
 
 func TestAnOperatorsTableIsLeftAlone(t *testing.T) {
 	n := newNamespace(t)
-	n.nft("add table inet filter; add chain inet filter input; add rule inet filter input tcp dport 23 drop")
+	n.NFT("add table inet filter; add chain inet filter input; add rule inet filter input tcp dport 23 drop")
 	blocked := call("block", "address", "192.0.2.1")
 	n.refuses(n.firewall(`"table": "filter", "replace": true,`), "lacks Riposte's mark", blocked, as(sdk.Undo, blocked))
 }
@@ -53,9 +53,9 @@ func TestSettingsChangeOnlyWithReplace(t *testing.T) {
 	n.firewall("").expect(false, sdk.InForce, blocked)
 	n.refuses(n.firewall(`"ports": [],`), "other settings", blocked)
 
-	n.nft("flush chain inet riposte input")
+	n.NFT("flush chain inet riposte input")
 	first.expect(false, sdk.Unknown, as(sdk.Status, blocked))
-	n.nft("flush table inet riposte")
+	n.NFT("flush table inet riposte")
 	first.expect(false, sdk.NotInForce, as(sdk.Status, blocked))
 	n.refuses(first, "other settings", blocked)
 }

@@ -94,7 +94,7 @@ func TestApplyRepairsWhatWasFlushed(t *testing.T) {
 			"add table inet riposte { flags dormant; }",
 			"delete table inet riposte",
 		} {
-			l.router.nft(damage)
+			l.router.NFT(damage)
 			l.attacker.reaches(l.server)
 			force := sdk.NotInForce
 			if strings.Contains(damage, "forward") {
@@ -168,7 +168,7 @@ func TestQuarantineOfThisMachine(t *testing.T) {
 		f := l.router.firewall(fmt.Sprintf(`"allow": [%q, %q],`, l.admin.address, l.router.address))
 		open := l.attacker.reaches(l.router)
 		quarantined := f.apply("quarantine")
-		l.router.ip("neighbor flush all")
+		l.router.IP("neighbor flush all")
 		expectCut(l.t, open)
 		l.attacker.isCutFrom(l.router, l.server)
 		l.router.isCutFrom(l.attacker, l.server)

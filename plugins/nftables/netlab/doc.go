@@ -1,0 +1,2 @@
+// Package netlab gives tests network namespaces of their own, on Linux, in which to change a firewall.
+package netlab
