@@ -50,8 +50,7 @@ export function Entry({ label, value, hint, onChange, type = "text" }: EntryProp
       <span title={label}>{label}</span>
       <input
         ref={input}
-        type={type}
-        step="any"
+        {...(type === "number" ? { type, step: "any" } : { type })}
         defaultValue={value}
         placeholder={hint}
         onChange={(event) => onChange(event.currentTarget.value.trim() || undefined)}
