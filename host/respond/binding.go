@@ -152,6 +152,9 @@ func (b Binding) fill(action sdk.Action, values map[string]string) (call *Call, 
 		if param.Type == sdk.Address || b.Impact != ImpactNone {
 			call.touch(call.Args[param.Name])
 		}
+		if _, given := call.Args[param.Name]; param.Type == sdk.Address && !given {
+			call.sweeping = true
+		}
 		if param.Name == durationArg && param.Type == sdk.Duration && action.Reversible {
 			call.Lasts = call.Args.Duration(durationArg)
 		}
@@ -171,6 +174,9 @@ type Call struct {
 	// Addresses are those that it acts on.
 	Addresses []netip.Prefix `json:"addresses,omitempty"`
 	Lasts     time.Duration  `json:"lasts_ns,omitempty"`
+
+	// sweeping is set if it leaves out an address, as the quarantine of a whole machine does.
+	sweeping bool
 }
 
 func (c *Call) touch(written string) {

@@ -163,3 +163,13 @@ func TestACrashCastsNoDoubtOnWhatWasOnlyQueued(t *testing.T) {
 		}
 	}, func(r *rig) { r.config.Safety.WaiveHighImpact, r.machine.after = true, hangAfter })
 }
+
+func TestABlockInDoubtThatIsRunAgainIsNotLifted(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("scan", mallory))
+		r.pass(5 * time.Minute)
+		r.order(respond.Approve, "1.1", "")
+		r.called("apply block " + mallory)
+		r.stands("1", respond.Waiting, "quiet")
+	}, func(r *rig) { r.machine.before = failing(8) })
+}

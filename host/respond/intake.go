@@ -32,20 +32,21 @@ type AlertCounts struct {
 	Dropped map[string]int `json:"dropped"`
 }
 
-const mostEvidence = 3
+const (
+	mostEvidence = 3
+	warningPause = time.Minute
+)
 
 func (l *loop) take(b Batch) {
-	dropped := map[string]int{}
 	for _, alert := range b.Alerts {
 		l.control.Alerts.Received++
-		if reason := l.merge(alert); reason != "" {
-			l.control.Alerts.Dropped[reason]++
-			dropped[reason]++
+		reason, err := l.merge(alert)
+		if reason == "" {
+			continue
 		}
-	}
-	for reason, count := range dropped {
-		if reason != "no_rule" {
-			l.Log.Warn("alerts dropped", "source", b.Source, "reason", reason, "count", count)
+		if l.control.Alerts.Dropped[reason]++; reason != "no_rule" && l.now.Sub(l.warnedAt[reason]).Abs() > warningPause {
+			l.warnedAt[reason] = l.now
+			l.Log.Warn("an alert is dropped; the status counts any more", "source", b.Source, "reason", reason, "signature", clip(alert.Signature, 200), "error", err)
 		}
 	}
 	if b.Cursor != nil {
@@ -54,7 +55,7 @@ func (l *loop) take(b Batch) {
 }
 
 // merge moves an alert's incident, or returns why the alert is dropped.
-func (l *loop) merge(alert alerts.Alert) (dropped string) {
+func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
 	pair := [2]string{attackerOf(alert.Attacker), clip(alert.Host, 255)}
 	if alert.Target.IsValid() {
 		pair[1] = alert.Target.Unmap().String()
@@ -64,9 +65,9 @@ func (l *loop) merge(alert alerts.Alert) (dropped string) {
 	i, known := l.byPair[pair]
 	switch {
 	case !alert.Time.IsZero() && l.now.Sub(alert.Time) > l.Safety.Stale:
-		return "stale"
+		return "stale", nil
 	case pair == [2]string{}:
-		return "not_actionable"
+		return "not_actionable", nil
 	case !known:
 		i = &incident{Incident: Incident{Attacker: pair[0], Target: pair[1], Status: Watching, Opened: l.now}, track: l.tracker.Start()}
 	}
@@ -80,16 +81,13 @@ func (l *loop) merge(alert alerts.Alert) (dropped string) {
 	}
 	switch {
 	case err != nil:
-		if l.control.Alerts.Dropped["rule_failed"]%1000 == 0 {
-			l.Log.Error("an alert rule failed", "error", err)
-		}
-		return "rule_failed"
+		return "rule_failed", err
 	case known:
 		l.control.Alerts.Merged++
 	case !matched:
-		return "no_rule"
+		return "no_rule", nil
 	case !l.makeRoom():
-		return "overflow"
+		return "overflow", nil
 	default:
 		l.control.Alerts.Handled++
 		l.control.Incidents++
@@ -103,7 +101,7 @@ func (l *loop) merge(alert alerts.Alert) (dropped string) {
 	}
 	l.touch(i)
 	l.stir(i)
-	return ""
+	return "", nil
 }
 
 func (l *loop) apply(i *incident, alert alerts.Alert) (matched bool, err error) {

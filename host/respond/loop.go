@@ -29,6 +29,7 @@ type loop struct {
 	stirred   []*incident
 	verifyAt  time.Time
 	evictedAt time.Time
+	warnedAt  map[string]time.Time // by the reason for which alerts are dropped
 
 	changed map[string]any // records to commit; nil deletes one
 	journal []Entry
@@ -62,7 +63,7 @@ func newLoop(options Options) *loop {
 			Alerts: AlertCounts{Dropped: map[string]int{}},
 		},
 		incidents: map[string]*incident{}, byPair: map[[2]string]*incident{}, holders: map[string]int{},
-		lanes: map[string]*lane{}, cursors: map[string]json.RawMessage{}, changed: map[string]any{},
+		lanes: map[string]*lane{}, cursors: map[string]json.RawMessage{}, changed: map[string]any{}, warnedAt: map[string]time.Time{},
 	}
 }
 

@@ -115,7 +115,7 @@ func (l *loop) answer(i *incident, o Order) error {
 		// A plugin may refuse the old key, so this becomes a new step.
 		l.noteStep(i, "approved", o.By, o.Why)
 		if e := i.effect(step.ID); e != nil {
-			l.release(i, *e)
+			l.lift(i, *e, "undo", o.By, "unless the new step takes it over")
 		}
 		l.leaveStep(i)
 		i.Chosen, i.ChosenBy = step.Action, o.By

@@ -96,7 +96,7 @@ type machine struct {
 
 func (*machine) Info() sdk.Info {
 	return sdk.Info{Actions: []sdk.Action{
-		{Name: "block", Reversible: true, Params: []sdk.Param{{Name: "address", Type: sdk.Address, Required: true}, {Name: "duration", Type: sdk.Duration}}},
+		{Name: "block", Reversible: true, Params: []sdk.Param{{Name: "address", Type: sdk.Address}, {Name: "duration", Type: sdk.Duration}}},
 		{Name: "reboot", Outcomes: []string{"ok"}},
 		{Name: "say", Params: []sdk.Param{{Name: "text", Type: sdk.String}}},
 	}}

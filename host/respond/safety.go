@@ -79,7 +79,7 @@ func (l *loop) risks(i *incident, step *Step, metrics map[string]float64) (risks
 	}
 	high := binding.Impact == ImpactHigh
 	if binding.Impact == "" {
-		high = metrics["impact"] >= highImpact || !step.Call.Reversible && !slices.Contains(l.metrics, "impact")
+		high = metrics["impact"] >= highImpact || step.Call.sweeping || !step.Call.Reversible && !slices.Contains(l.metrics, "impact")
 	}
 	if high && !l.Safety.WaiveHighImpact {
 		risks = append(risks, "it has a high impact")

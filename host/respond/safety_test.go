@@ -232,3 +232,10 @@ func TestAChoiceDoesNotOutlastWhatItWasMadeFor(t *testing.T) {
 		r.called("apply block " + mallory)
 	})
 }
+
+func TestACallThatLeavesOutItsAddressNeedsApproval(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("scan", mallory))
+		r.stands("1", respond.NeedsApproval, "high impact")
+	}, func(r *rig) { delete(r.config.Bindings["block"].Args, "address") })
+}

@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"github.com/riposte-irs/riposte/host/store"
 )
 
 // ErrNotRunning says that no responder serves a folder.
@@ -26,11 +28,17 @@ type Client struct {
 
 // Dial finds the responder by its [Options.Dir]. It trusts no certificate but that in the file cert.
 func Dial(dir, cert string) (*Client, error) {
+	// After a crash, anyone may have the port, and must not be sent the token.
+	if running, err := store.InUse(dir); err != nil {
+		return nil, err
+	} else if !running {
+		return nil, fmt.Errorf("%w on the store %s", ErrNotRunning, dir)
+	}
 	transport := new(http.Transport)
 	c := &Client{http: http.Client{Transport: transport}}
 	var err error
 	if c.url, err = readLine(filepath.Join(dir, urlFile)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w on the store %s", ErrNotRunning, dir)
+		return nil, fmt.Errorf("%w on the store %s, or is still starting", ErrNotRunning, dir)
 	} else if err != nil {
 		return nil, err
 	}

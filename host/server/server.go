@@ -58,7 +58,10 @@ type Server struct {
 // Listen opens the port. The caller must call [Server.Serve].
 func Listen(options Options) (*Server, error) {
 	s := &Server{options: options, url: "http://", planning: make(chan struct{}, 1), posting: make(chan struct{}, 8)}
-	var err error
+	err := os.Remove(filepath.Join(options.Dir, urlFile))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
 	if s.tokens, err = loadTokens(options.Dir); err != nil {
 		return nil, err
 	}

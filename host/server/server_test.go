@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -209,5 +210,13 @@ func TestAWeakTokenIsRefused(t *testing.T) {
 	must(t, os.WriteFile(tokenPath(dir, viewer), []byte("\n"), 0o600))
 	if _, err := loadTokens(dir); err == nil {
 		t.Error("an empty token is accepted")
+	}
+}
+
+func TestTheClientIgnoresTheAddressThatACrashLeaves(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(serve(t, Options{}).options.Dir)))
+	if _, err := Dial(dir, ""); !errors.Is(err, ErrNotRunning) {
+		t.Error(err)
 	}
 }

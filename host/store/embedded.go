@@ -27,7 +27,7 @@ type Embedded struct {
 
 // Embed starts a server on a folder, which it creates and locks. The caller must close it.
 func Embed(dir string) (*Embedded, error) {
-	e := &Embedded{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	e := &Embedded{dir: dir, lock: lockOf(dir)}
 	e.log.broken, e.log.giveUp = context.WithCancelCause(context.Background())
 	if err := e.start(); err != nil {
 		e.Close()
@@ -36,15 +36,33 @@ func Embed(dir string) (*Embedded, error) {
 	return e, nil
 }
 
+func lockOf(dir string, options ...flock.Option) *flock.Flock {
+	return flock.New(filepath.Join(dir, "lock"), options...)
+}
+
+// InUse reports whether a server is embedded on a folder, in any process.
+func InUse(dir string) (bool, error) {
+	lock := lockOf(dir, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	return !free, err
+}
+
 func (e *Embedded) start() error {
 	if err := os.MkdirAll(e.dir, 0o700); err != nil {
 		return err
 	}
-	locked, err := e.lock.TryLock()
-	if err != nil {
-		return err
-	} else if !locked {
+	// InUse holds the lock for a moment.
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	_, err := e.lock.TryLockContext(ctx, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return errors.New("another riposte respond is using it")
+	} else if err != nil {
+		return err
 	}
 	e.server, err = server.NewServer(&server.Options{
 		ServerName: "riposte", DontListen: true, NoSigs: true, JetStream: true, StoreDir: e.dir, SyncAlways: true,
