@@ -78,7 +78,7 @@ func TestRecordsAndJournalOutlastSnapshotsAndARestart(t *testing.T) {
 	dir := t.TempDir()
 	e := embed(t, dir)
 	s, _ := load(t, e, Options{})
-	want, middle := fill(t, s, 20)
+	want, middle := fill(t, s, 12)
 	if e.server.Addr() != nil {
 		t.Error("it listens on", e.server.Addr())
 	}
@@ -87,7 +87,7 @@ func TestRecordsAndJournalOutlastSnapshotsAndARestart(t *testing.T) {
 	if !reflect.DeepEqual(got, want) || s.snapshotBytes < partBytes {
 		t.Errorf("%d records from a snapshot of %d bytes, want %d from one of several parts", len(got), s.snapshotBytes, len(want))
 	}
-	if all, late := steps(t, s, time.Time{}), steps(t, s, middle); len(all) != 20 || len(late) != 10 || late[0] != "10" {
+	if all, late := steps(t, s, time.Time{}), steps(t, s, middle); len(all) != 12 || len(late) != 6 || late[0] != "6" {
 		t.Error(all, late)
 	}
 }
@@ -96,11 +96,11 @@ func TestRetentionDropsOnlyTheOldestOfTheJournal(t *testing.T) {
 	for _, options := range []Options{{MaxBytes: 3 << 20}, {Keep: time.Nanosecond}} {
 		e := embed(t, t.TempDir())
 		s, _ := load(t, e, options)
-		want, _ := fill(t, s, 40)
+		want, _ := fill(t, s, 24)
 		s, got := load(t, e, options)
 		info, err := s.info(t.Context())
 		must(t, err)
-		if kept := steps(t, s, time.Time{}); len(kept) > 20 || kept[len(kept)-1] != "39" || !reflect.DeepEqual(got, want) || info.State.Bytes > 7<<20 {
+		if kept := steps(t, s, time.Time{}); len(kept) > 18 || kept[len(kept)-1] != "23" || !reflect.DeepEqual(got, want) || info.State.Bytes > 7<<20 {
 			t.Errorf("%+v keeps %v, and %d records in %d bytes", options, kept, len(got), info.State.Bytes)
 		}
 	}

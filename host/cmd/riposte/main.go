@@ -46,6 +46,8 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	loader := plugin.NewLoader(builtins())
+	responding := len(os.Args) > 1 && os.Args[1] == "respond"
+	tuneCollector(responding)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	status := make(chan int, 1)
@@ -57,7 +59,7 @@ func run() int {
 	}
 	// A read from a terminal or a pipe does not see the context.
 	patience := 200 * time.Millisecond
-	if len(os.Args) > 1 && os.Args[1] == "respond" {
+	if responding {
 		patience = 2 * respond.DrainTime
 	}
 	select {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -94,9 +93,6 @@ It is a dry run unless --live is given. SIGHUP reloads the configuration, and ri
 				return nil
 			case replay != "":
 				return replayLog(cmd, setup.Config, replay, obliging, asJSON)
-			}
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(40) // on a machine that it guards, memory is dearer than time
 			}
 			if err := setup.Run(cmd.Context(), daemon.Options{Live: live, Stdin: cmd.InOrStdin(), Reload: reload}); err != nil {
 				return &exitError{exitFailure, err}
