@@ -155,13 +155,16 @@ func TestWhatCannotBeJournalledIsNotDone(t *testing.T) {
 
 func TestACrashCastsNoDoubtOnWhatWasOnlyQueued(t *testing.T) {
 	scenario(t, func(r *rig) {
+		r.raise(crowd(30)...) // so that batches grow
+		r.machine.taken()
+		r.machine.with(func() { r.machine.after = hangAfter })
 		r.raise(alert("exploit", mallory), alert("exploit", trudy))
 		r.crash(time.Second)
 		r.called("apply reboot", "apply reboot")
-		if open := r.summary().Incidents; len(open) != 1 || open[respond.InDoubt] != 1 {
+		if open := r.summary().Incidents; len(open) != 2 || open[respond.InDoubt] != 1 {
 			r.Error(open)
 		}
-	}, func(r *rig) { r.config.Safety.WaiveHighImpact, r.machine.after = true, hangAfter })
+	}, func(r *rig) { r.config.Safety.WaiveHighImpact = true })
 }
 
 func TestABlockInDoubtThatIsRunAgainIsNotLifted(t *testing.T) {

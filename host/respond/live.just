@@ -23,7 +23,8 @@ setup-live:
     if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then # its Suricata 7 is a backport
         release=(-t bookworm-backports)
         if [[ $(apt-cache policy) != *bookworm-backports* ]]; then
-            echo 'deb http://deb.debian.org/debian bookworm-backports main' | "${root[@]}" tee /etc/apt/sources.list.d/backports.list
+            mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Release: bookworm' 'Origin: Debian' | sed -n 1p)
+            echo "deb $mirror bookworm-backports main" | "${root[@]}" tee /etc/apt/sources.list.d/backports.list
             "${apt[@]}" update
         fi
     fi

@@ -80,13 +80,17 @@ func (l *loop) board(a *lane) []sdk.Call {
 		}
 		return !d.notBefore.After(l.now)
 	})
-	due := a.due
+	// A batch takes one call that cannot be undone, so that a crash leaves at most that one in doubt.
+	due, risked := a.due, false
 	a.due = nil
 	for _, d := range due {
+		applies := d.call().Op == sdk.Apply
+		risky := applies && !d.Call.Reversible
 		switch {
-		case len(a.flying) == a.size, l.control.PausedBy != "" && d.call().Op == sdk.Apply:
+		case len(a.flying) == a.size, risky && risked, applies && l.control.PausedBy != "":
 			a.add(d)
 		case l.stillWanted(d):
+			risked = risked || risky
 			if a.flying = append(a.flying, d); !d.Sent {
 				d.Sent, l.changed[d.record()] = true, d
 			}

@@ -157,8 +157,8 @@ func TestAHundredKills(t *testing.T) {
 	s.start()
 	doubts := s.settled(w, attackers)
 	t.Logf("%d alerts; at least %d kills fell between an intent and its result; %d reboots were left to an operator", attackers, midCall, doubts)
-	if status := s.signal(syscall.SIGTERM); status != 0 || midCall == 0 {
-		t.Errorf("exit status %d, and %d kills during a call", status, midCall)
+	if status := s.signal(syscall.SIGTERM); status != 0 || midCall == 0 || doubts > 100 {
+		t.Errorf("exit status %d; %d kills during a call, and %d steps in doubt", status, midCall, doubts)
 	}
 	s.await("no process or socket to be left", func() bool {
 		left, _ := os.ReadDir(s.sockets())
