@@ -156,7 +156,7 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 		l.stand(i, NeedsApproval, strings.Join(step.Risks, "; "))
 	case l.control.PausedBy != "":
 		l.stand(i, Waiting, "until the pause ends")
-	case unasked && step.Call != nil && !l.spend():
+	case unasked && step.Call != nil && !l.spend(binding.Impact):
 		l.wake(i, l.control.PeriodBegan.Add(l.Safety.BudgetPeriod))
 		l.stand(i, Waiting, "until the action budget allows it")
 	default:

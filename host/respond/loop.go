@@ -42,8 +42,9 @@ type control struct {
 	Incidents int    `json:"incidents"`
 	Calls     int    `json:"calls"`
 	PausedBy  string `json:"paused_by,omitempty"`
-	// Spent counts the actions of the budget's period, and one more once that has tripped.
+	// Spent and Notified count the calls of the budget's period, and one more once that has tripped.
 	Spent       int       `json:"spent"`
+	Notified    int       `json:"notified"`
 	PeriodBegan time.Time `json:"period_began,omitzero"`
 	// Spared holds until when an address, or the identity of a call, is left alone.
 	Spared map[string]time.Time `json:"spared"`

@@ -118,17 +118,22 @@ func (i *incident) restsOnForgeable(action string) bool {
 	return len(outcomes) == 0 || err != nil
 }
 
-// spend takes one action from the budget, if there is one left.
-func (l *loop) spend() bool {
+// spend takes one action from the budget, if there is one left. Notifications have a budget of their own,
+// since forged alerts can cause them, and must not use up that of the blocks.
+func (l *loop) spend(impact Impact) bool {
 	c := &l.control
 	if l.now.Sub(c.PeriodBegan).Abs() >= l.Safety.BudgetPeriod {
-		c.PeriodBegan, c.Spent = l.now, 0
+		c.PeriodBegan, c.Spent, c.Notified = l.now, 0, 0
 	}
-	if c.Spent == l.Safety.Budget {
-		l.note(nil, Entry{Event: "budget", By: bySafety, Why: fmt.Sprintf("the budget of %d actions in %v is spent", l.Safety.Budget, l.Safety.BudgetPeriod)})
+	spent, kind := &c.Spent, "actions"
+	if impact == ImpactNone {
+		spent, kind = &c.Notified, "notifications"
 	}
-	c.Spent = min(c.Spent, l.Safety.Budget) + 1
-	return c.Spent <= l.Safety.Budget
+	if *spent == l.Safety.Budget {
+		l.note(nil, Entry{Event: "budget", By: bySafety, Why: fmt.Sprintf("the budget of %d %s in %v is spent", l.Safety.Budget, kind, l.Safety.BudgetPeriod)})
+	}
+	*spent = min(*spent, l.Safety.Budget) + 1
+	return *spent <= l.Safety.Budget
 }
 
 // Protected is a network that is never acted on.

@@ -239,3 +239,14 @@ func TestACallThatLeavesOutItsAddressNeedsApproval(t *testing.T) {
 		r.stands("1", respond.NeedsApproval, "high impact")
 	}, func(r *rig) { delete(r.config.Bindings["block"].Args, "address") })
 }
+
+func TestForgedNotificationsDoNotUseUpTheBudgetOfBlocks(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(crowd(100, forgeable, func(a *alerts.Alert) { a.Signature = "news" })...)
+		r.raise(alert("scan", mallory))
+		r.called("apply block " + mallory)
+		if sent := len(r.pager.taken()); sent != 60 {
+			r.Error(sent, "notifications")
+		}
+	})
+}

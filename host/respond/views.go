@@ -53,7 +53,7 @@ func (l *loop) summary() Summary {
 	c := &l.control
 	s := Summary{
 		Live: l.Live, PausedBy: c.PausedBy, Alerts: c.Alerts, Events: maps.Clone(c.Events), InForce: len(l.holders),
-		BudgetSpent: c.Spent > l.Safety.Budget && l.now.Sub(c.PeriodBegan) < l.Safety.BudgetPeriod,
+		BudgetSpent: max(c.Spent, c.Notified) > l.Safety.Budget && l.now.Sub(c.PeriodBegan) < l.Safety.BudgetPeriod,
 		Incidents:   map[Status]int{}, Queued: map[string]int{}, Sources: map[string]SourceCounts{},
 		Learned: slices.DeleteFunc(l.learner.Findings(), func(f host.Finding) bool { return !f.Differs() }),
 	}
