@@ -50,6 +50,7 @@ bench pattern=".":
 # Fuzz each parser for a while
 fuzz time="30s":
     go test ./host/model -run '^$' -fuzz FuzzLoad -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+    go test ./host/model -run '^$' -fuzz FuzzInstanceRules -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./host/alerts -run '^$' -fuzz FuzzReader -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./host/scenario -run '^$' -fuzz FuzzLoadScenario -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
     go test ./host/scenario -run '^$' -fuzz FuzzNVD -fuzztime {{ quote(time) }} -fuzzminimizetime 20x

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -143,4 +144,33 @@ func TestRulesOverAllPairsAreRefused(t *testing.T) {
 	if _, findings := model.Load("m.yaml", []byte(source), nil); len(findings) != 1 || findings[0].Code != "limit" {
 		t.Error(findings)
 	}
+}
+
+// FuzzInstanceRules puts a rule wherever instances can stand.
+func FuzzInstanceRules(f *testing.F) {
+	for _, rule := range []string{
+		"any(neighbours, .infected)", "node[index - 1].load", "host[1:].infected", "let h = self; count(filter(host, # != h), .load > h.load) == 0",
+		"index > 0 ? concat(webs, [spare0]) : []", "next[self].load + next.node1.load", "sum(map(right, #index))", "len(node[:2]) in [node0?.load]",
+	} {
+		f.Add(rule)
+	}
+	f.Fuzz(func(t *testing.T, rule string) {
+		quoted := strconv.Quote(rule)
+		for old, replacement := range map[string]string{
+			"when: infected": "when: " + quoted, `"index < size - 1 ? node[index + 1] : []"`: quoted, "-action.time": quoted,
+			"set: {infected: false}": "set: {" + quoted + ": true}", "set: {infected: true}": "set: {host.load: " + quoted + "}",
+		} {
+			m, findings := model.Load("m.yaml", []byte(strings.Replace(network, old, replacement, 1)), nil)
+			if (m == nil) != findings.HasErrors() {
+				t.Fatalf("model %v with findings %v", m, findings)
+			} else if m == nil {
+				continue
+			}
+			start, _ := m.Start("")
+			machine, _ := m.Machine(start, nil)
+			if _, err := machine.Reduce(false).Relax(t.Context(), true); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
 }

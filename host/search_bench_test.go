@@ -11,24 +11,10 @@ import (
 	"testing"
 
 	"github.com/riposte-irs/riposte/evaluators/uct"
-	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/internal/families"
 	"github.com/riposte-irs/riposte/host/model"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
-
-func BenchmarkFarm(b *testing.B) {
-	for _, size := range []int{1000, 10_000} {
-		for name, source := range map[string]string{"components": string(read(b, "../examples/farm.yaml")), "flat": families.Farm(size)} {
-			b.Run(fmt.Sprint(name, "-", size), func(b *testing.B) {
-				source := strings.Replace(source, "size: 1000", fmt.Sprint("size: ", size), 1)
-				for b.Loop() {
-					plan(b, load(b, source), host.Options{})
-				}
-			})
-		}
-	}
-}
 
 // BenchmarkUCT decides in each state of a random walk with the paper's settings, on one core, with neither
 // reduction nor a guide.
