@@ -123,7 +123,7 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("the model outgrows the memory limit of %s at %s states; raise the limit, let the solver search, or make the model smaller: "+
+	return fmt.Sprintf("the model outgrows the memory limit of %s at %s states; raise the limit, or make the model smaller: "+
 		"narrow integer ranges, bound each attribute declared as a bare number (a real, which has no range), "+
 		"tighten preconditions, drop attributes that the goal does not need, or plan for one host at a time",
 		humanize.IBytes(uint64(e.Limit)), humanize.Comma(int64(e.States)))

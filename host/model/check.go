@@ -144,7 +144,11 @@ func (c *checker) record(failure diag.List, label string) {
 		return
 	}
 	if label == "" {
-		found.Message += " (after some alerts)"
+		events := "alerts"
+		if c.attacker != nil {
+			events = "alerts or attacks"
+		}
+		found.Message += " (after some " + events + ")"
 		found.Severity = diag.Warning
 	}
 	c.findings = append(c.findings, found)
