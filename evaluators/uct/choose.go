@@ -99,10 +99,14 @@ func (c *scout) prefer(best *candidate, action int, regret float64) {
 	c.outcomes, c.kept = c.kept, c.outcomes
 }
 
-// chooseAtRandom takes the better of two actions.
+// chooseAtRandom takes the better of two actions. With a lookahead it takes any, as plain UCT does, since
+// cheap steps would make a rollout that is cut off look good.
 func (c *scout) chooseAtRandom() (int, error) {
-	best := noCandidate
-	for range min(2, c.actions) {
+	best, draws := noCandidate, 2
+	if c.search.options.Lookahead > 0 {
+		draws = 1
+	}
+	for range min(draws, c.actions) {
 		from := int(c.trial.random.Below(int64(c.actions)))
 		regret := math.Inf(1)
 		for i := 0; i < c.actions && math.IsInf(regret, 1); i++ {

@@ -18,7 +18,7 @@ const (
 	// exploringShare is the share of an effort that tries new actions. An action looks its best while some of
 	// its outcomes are unvisited, so the rest only follows the plan, to find out whether it holds up.
 	exploringShare = 0.7
-	// settlingFrom is the least number of rollouts that is worth dividing so.
+	// settlingFrom is the least number of rollouts that is worth dividing so, or sweeping for.
 	settlingFrom = 50
 	mostBoldness = 1000
 )
@@ -54,7 +54,7 @@ func (s *Search) think(ctx context.Context, effort Effort, top int32, nextRoot f
 			boldness = min(4*boldness, mostBoldness)
 		}
 		// About a fifth of the time goes on bringing values up to date, and more while they decide the plan.
-		if due := s.steps - s.sweptAt; due > 2*s.sweepSize || !exploring && due > s.sweepSize/2 {
+		if due := s.steps - s.sweptAt; done >= settlingFrom && (due > 2*s.sweepSize || !exploring && due > s.sweepSize/2) {
 			s.sweep(top)
 			s.sweptAt = s.steps
 		}

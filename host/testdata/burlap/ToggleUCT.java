@@ -29,6 +29,8 @@ public class ToggleUCT {
         }
 
         @Override public Action copy() { return this; }
+        @Override public boolean equals(Object other) { return this == other; }
+        @Override public int hashCode() { return flag; }
     }
 
     static final class Counted implements SampleModel {
