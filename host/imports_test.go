@@ -93,7 +93,7 @@ func TestCoreLinksNoLoaderOrNetwork(t *testing.T) {
 	t.Setenv("GOARCH", "wasm")
 	for _, dependency := range goList(t, "-deps", module+"host", module+"host/respond", module+"wasm/engine") {
 		if under(dependency, "github.com/hashicorp/go-plugin", "google.golang.org/grpc", "github.com/nats-io", "github.com/tetratelabs/wazero",
-			"gonum.org/v1/plot", "net/http", "os/exec") {
+			"gonum.org/v1/plot", "gonum.org/v1/gonum/mat", "net/http", "os/exec") {
 			t.Errorf("the core depends on %s", dependency)
 		}
 	}

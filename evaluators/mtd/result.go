@@ -2,10 +2,8 @@ package mtd
 
 import (
 	"fmt"
-	"math"
 
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/riposte-irs/riposte/evaluators/internal/estimate"
 )
 
 // Result describes the time to compromise. Its JSON is what riposte mtd --json prints.
@@ -61,13 +59,12 @@ type Risk struct {
 // Summarise describes at least two outcomes of [Evaluator.Simulate] with the same deadline.
 func (e *Evaluator) Summarise(outcomes []Outcome, deadline Span) *Result {
 	r := &Result{Runs: len(outcomes), Intervals: map[string]Interval{}}
-	sample, n := make([]float64, len(outcomes)), float64(len(outcomes))
+	sample := make([]float64, len(outcomes))
 	mean := func(name string, of func(ticks, crafting float64) float64) float64 {
 		for i, o := range outcomes {
 			sample[i] = of(float64(o.Ticks), float64(o.Crafting))
 		}
-		mean, deviation := stat.MeanStdDev(sample, nil)
-		margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+		mean, margin := estimate.Mean(sample)
 		r.Intervals[name] = Interval{new(max(mean-margin, 0)), new(mean + margin)}
 		return mean
 	}

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
-
+	"github.com/riposte-irs/riposte/evaluators/internal/estimate"
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -144,9 +142,8 @@ func describe(sample []float64) Summary {
 		return Summary{only, [2]float64{only, only}, only}
 	}
 	n := float64(len(sample))
-	mean, deviation := stat.MeanStdDev(sample, nil)
-	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
-	return Summary{mean, [2]float64{mean - margin, mean + margin}, stat.Quantile(0.95, stat.Empirical, sample, nil)}
+	mean, margin := estimate.Mean(sample)
+	return Summary{mean, [2]float64{mean - margin, mean + margin}, sample[int(math.Ceil(0.95*n))-1]}
 }
 
 // mostFrequent returns a run with the most frequent sequence of actions, and how many runs share it.
