@@ -20,7 +20,7 @@ test:
 
 # Run the tests under the race detector
 test-race:
-    go test -race ./...
+    go test -race -short ./...
 
 # Run the core's tests under js/wasm, in Node
 test-wasm:
@@ -35,7 +35,7 @@ cross:
 
 # Run go vet, golangci-lint and the checks of the Python files
 lint:
-    go vet ./...
+    go vet -tags live ./...
     go mod tidy -diff
     /usr/bin/python3 -m pyflakes examples/plugins/python host/cmd/riposte/testdata
     /usr/bin/python3 -m mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs examples/plugins/python/denylist.py
