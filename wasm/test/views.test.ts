@@ -47,6 +47,8 @@ test("each view draws its chart, on a phone in the dark", () =>
         await assertFits(page);
       };
       await assertFits(page);
+      const widths = await page.getByRole("slider").evaluateAll((all) => all.map((slider) => slider.clientWidth));
+      assert.equal(new Set(widths).size, 1, "the sliders differ in length");
       await press(page, "Policies");
       await shows("policies", "[aria-label=bar] > *", 4 * 4);
       await press(page, "Trade-offs");
