@@ -6,6 +6,7 @@ import { share } from "./state/sharing.js";
 import { current, go, place } from "./state/workspace.js";
 import { FileBar } from "./ui/gallery.js";
 import { lazy } from "./ui/parts.js";
+import { WrongKind } from "./ui/wrong-kind.js";
 import { ModelPage } from "./views/model.js";
 
 const Preview = () => <pre class="editor">{current.value.source.slice(0, 4000)}</pre>;
@@ -42,7 +43,7 @@ function Notice() {
 
 export function App() {
   const { view } = place.value;
-  const { name } = current.value;
+  const { name, kind } = current.value;
   // A narrow screen has room for the editor or the results.
   const [editing, setEditing] = useState(false);
   const show = (next: View) => {
@@ -75,9 +76,10 @@ export function App() {
       <main class={editing ? "editing" : undefined}>
         <section class="source" aria-label="Editor">
           <FileBar />
-          {warm.value ? <Editor key={name} /> : <Preview />}
+          {warm.value ? <Editor key={kind + name} /> : <Preview />}
         </section>
         <section class="results" aria-label="Results">
+          {warm.value && <WrongKind key={`check ${kind} ${name}`} />}
           {view === "mtd" ? <MtdPage /> : <ModelPage key={name} view={view} />}
         </section>
       </main>

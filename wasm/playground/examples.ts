@@ -39,10 +39,10 @@ export const examples = new Map(
     }),
     "web-server.yaml": example("plan", webServer, "A denial of service, and a vulnerable FTP daemon."),
     "three-tier.yaml": example("plan", threeTier, "Web, application and database servers.", { scenario: "breach" }),
-    "shop.yaml": example("plan", shop, "Eleven services, all stopped and all compromised."),
+    "shop.yaml": example("plan", shop, "Eleven services, all stopped and all compromised.", { episodes: 10_000 }),
     "attackers.yaml": example("plan", attackers, "Scans from many addresses, each met on its own.", { scenario: "three" }),
     "worm.yaml": example("plan", worm, "A worm in a ring of hosts. Raise its size until the planner has to search."),
-    "farm.yaml": example("plan", farm, "A thousand infected hosts, solved part by part."),
+    "farm.yaml": example("plan", farm, "A thousand infected hosts, solved part by part.", { episodes: 100 }),
     "scan-then-exploit.yaml": example("game", scanThenExploit, "Update in time, or quarantine too late.", {
       set: { scanTime: 5 },
     }),
@@ -54,6 +54,27 @@ export const examples = new Map(
     "multi-low-sfr.yaml": example("mtd", multiLow, "Address, OS and service shift fast."),
   }),
 );
+
+/** What a new file starts as. */
+export const starter: Document = {
+  kind: "model",
+  source: `# Say what can be true, what counts as secure, and what can be done.
+# Ctrl+Space lists what may go at the cursor.
+state: {infected: true}
+goal: "!infected"
+reward: -action.time
+actions:
+  reimage:
+    metrics: {time: 60}
+    set: {infected: false}
+  clean:
+    metrics: {time: 10}
+    outcomes:
+      - {name: it works, p: 0.5, set: {infected: false}}
+      - {name: it fails, p: 0.5}
+`,
+  settings: {},
+};
 
 /** Changes to web-server.yaml during training. */
 export const schedules: Record<string, string> = {

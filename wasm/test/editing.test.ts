@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { deflateSync } from "node:zlib";
-import { openExample, press, solved } from "./harness.js";
-import { downloaded, figureIs, inPlayground, replaceSource, sees } from "./playground.js";
+import { openExample, press, read, solved } from "./harness.js";
+import { assertFits, downloaded, drop, enter, figureIs, inPlayground, replaceSource, sees } from "./playground.js";
 
 const small = (time: number, outcome = "it works") => `state: {infected: true}
 goal: "!infected"
@@ -11,7 +11,6 @@ actions:
   clean:
     metrics: {time: ${time}}
     outcomes: [{name: ${JSON.stringify(outcome)}, p: 0.5, set: {infected: false}}, {p: 0.5}]
-scenarios: {combined: {infected: true}}
 `;
 
 test("a mistake is underlined as it is typed, and completion mends it", () =>
@@ -20,7 +19,7 @@ test("a mistake is underlined as it is typed, and completion mends it", () =>
     assert.equal(await page.locator(".cm-lintRange-error").textContent(), "infectd");
     await page
       .getByRole("alert")
-      .getByText(/Line 10:.*infected/)
+      .getByText(/Line 9:.*infected/)
       .waitFor();
 
     await page.keyboard.press("Escape");
@@ -76,4 +75,55 @@ test("a bad link is refused", () =>
       await press(page, "Dismiss");
     }
     await solved(page, "plan");
+  }));
+
+test("the scenario, the weights and the state give way to an edit of the file", () =>
+  inPlayground(async (page) => {
+    const weighed = (weight: number, delay: number) =>
+      `params: {delay: ${delay}}\nweights: {time: ${weight}}\n${small(4).replace("-action.time", "-weights.time * action.time - delay")}`;
+    await page.getByLabel("Weight of cost").fill("0.5");
+    await page.getByText("State and params").click();
+    await enter(page, "pScan", "0");
+    await replaceSource(page, weighed(1, 0));
+    await sees(page, "your choice of scenario, weights, and state gives way");
+    await figureIs(page, "Expected reward", "−8");
+
+    await page.getByLabel("Weight of time").fill("0.5");
+    await enter(page, "delay", "1");
+    await figureIs(page, "Expected reward", "−6");
+    await replaceSource(page, weighed(3, 0));
+    await figureIs(page, "Expected reward", "−26");
+    await replaceSource(page, weighed(3, 10));
+    await figureIs(page, "Expected reward", "−44");
+  }));
+
+test("a new model starts solved, on a phone", () =>
+  inPlayground(
+    async (page) => {
+      await press(page, "Examples and files");
+      assert.equal(await page.getByRole("dialog").evaluate((box) => box.scrollWidth - box.clientWidth), 0);
+      await press(page, "New model");
+      await figureIs(page, "Expected time", "20");
+      await assertFits(page);
+      await press(page, "Edit");
+      await replaceSource(page, small(4).replace("infected: false", "infected: true"));
+      await press(page, "Results");
+      await sees(page, "No action helps.");
+    },
+    { viewport: { width: 375, height: 720 } },
+  ));
+
+test("text of the other kind opens in its own view, whatever its file is called", () =>
+  inPlayground(async (page) => {
+    await replaceSource(page, read("examples/mtd/none.yaml"));
+    await press(page, "Open it as a scenario");
+    await page.getByRole("row", { name: /single-host-2.*exact/ }).waitFor();
+    await replaceSource(page, small(4));
+    await press(page, "Open it as a model");
+    await figureIs(page, "Expected time", "8");
+    await openExample(page, "single-host.yaml");
+    await figureIs(page, "Expected time", "3,014");
+
+    await drop(page, "mine.txt", small(21));
+    await figureIs(page, "Expected time", "42");
   }));

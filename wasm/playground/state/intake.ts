@@ -43,8 +43,8 @@ export async function takeStrategy(file: File): Promise<void> {
 async function take(file: File): Promise<void> {
   const start = await file.slice(0, 64 << 10).text();
   if (start.startsWith("\0asm") || /\.wasm$/i.test(file.name)) return takeStrategy(file);
-  const isDocument = /\.ya?ml$/i.test(file.name) || (/\.json$/i.test(file.name) && /"(goal|inventory|nodes)"\s*:/.test(start));
-  return isDocument ? takeDocument(file) : takeLog(file);
+  const telling = /\.json$/i.test(file.name) ? /"(goal|inventory|nodes)"\s*:/ : /^(goal|inventory|nodes):/m;
+  return /\.ya?ml$/i.test(file.name) || telling.test(start) ? takeDocument(file) : takeLog(file);
 }
 
 export async function takeAll(files: File[]): Promise<void> {

@@ -66,3 +66,10 @@ export function adopt(wanted: string, document: Document, view?: View): string {
   open(name, view);
   return name;
 }
+
+/** Makes the open file one of the other kind. An example keeps its kind, so it is restored and the text gets a new name. */
+export function convert(kind: Document["kind"]): void {
+  const { name, source } = current.value;
+  save(name);
+  adopt(name, { kind, source, settings: {} });
+}

@@ -1,9 +1,9 @@
 import { useRef } from "preact/hooks";
-import { examples } from "../examples.js";
+import { examples, starter } from "../examples.js";
 import { attachLog } from "../state/attachments.js";
 import type { View } from "../state/formats.js";
 import { takeDocument } from "../state/intake.js";
-import { current, documents, open, save } from "../state/workspace.js";
+import { adopt, current, documents, open, save } from "../state/workspace.js";
 import { download } from "./download.js";
 import { FileButton } from "./fields.js";
 
@@ -54,6 +54,10 @@ export function FileBar() {
     attachLog(name);
     save(name);
   };
+  const create = () => {
+    close();
+    adopt("untitled.yaml", starter, "plan");
+  };
   return (
     <div class="filebar">
       <button onClick={() => dialog.current?.showModal()}>Examples and files</button>
@@ -79,6 +83,7 @@ export function FileBar() {
       <dialog ref={dialog} aria-label="Examples and files">
         <header>
           <h2>Examples and files</h2>
+          <button onClick={create}>New model</button>
           <FileButton take={(file) => takeDocument(file).finally(close)}>Open a file…</FileButton>
           <button onClick={close}>Close</button>
         </header>

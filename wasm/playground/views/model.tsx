@@ -5,6 +5,7 @@ import { logs } from "../state/attachments.js";
 import { solver } from "../state/engines.js";
 import type { View } from "../state/formats.js";
 import { type Job, useJob, useSettled } from "../state/job.js";
+import { useRefit } from "../state/refit.js";
 import { current } from "../state/workspace.js";
 import { lazy } from "../ui/parts.js";
 import { Controls } from "./controls.js";
@@ -36,6 +37,7 @@ export function ModelPage({ view }: { view: ModelView }) {
   const alerts = logs.value.get(name)?.bytes;
   const description = useJob(({ signal }) => solver.describe(source, { name, signal }), [source]);
   const model = description.result?.kind === "model" ? description.result : undefined;
+  useRefit(model);
   const [started, setStarted] = useState<Started | undefined>(undefined);
 
   const useModel: ViewProps["useModel"] = (work, inputs) => {

@@ -75,7 +75,13 @@ export function PlanGraph({ path, title }: { path: Path; title: string }) {
     <div class="plan">
       <Card
         title={title}
-        note={step ? "The most likely path, and its branches. Choose a step to inspect it." : "There is nothing to do."}
+        note={
+          step
+            ? "The most likely path, and its branches. Choose a step to inspect it."
+            : path.end === "goal"
+              ? "There is nothing to do."
+              : "No action helps."
+        }
         picture
       >
         {path.plan.length > stepsPerPage && (

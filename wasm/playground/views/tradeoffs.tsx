@@ -62,7 +62,7 @@ function Front({ result: { metrics, plans, model_weights } }: { result: Tradeoff
     <>
       <Card
         title="Trade-offs"
-        note={`${counted(plans.length, "plan")}, each the best for some weighting of the metrics. Lower is better.`}
+        note={`${counted(plans.length, "plan")}, ${plans.length > 1 ? "each " : ""}the best for some weighting of the metrics. Lower is better.`}
         picture
       >
         <div class="fields">
