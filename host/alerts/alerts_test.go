@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
@@ -19,7 +20,7 @@ import (
 )
 
 func readAll(log string, home ...string) (found []alerts.Alert, skipped []string, err error) {
-	options := alerts.Options{Name: "eve", OnSkip: func(e *alerts.LineError) { skipped = append(skipped, e.Error()) }}
+	options := alerts.Options{Name: "eve", Zone: time.FixedZone("CET", 3600), OnSkip: func(e *alerts.LineError) { skipped = append(skipped, e.Error()) }}
 	for _, written := range home {
 		network, err := sdk.ParseAddress(written)
 		if err != nil {
@@ -49,7 +50,7 @@ func TestFieldsAreNormalised(t *testing.T) {
 	got, _ := json.Marshal(found)
 	want := `[{"time":"2026-01-02T01:00:00.25Z","format":"suricata-eve","id":4294967295,"signature":"GNU/Linux é","category":"Misc","severity":4,` +
 		`"proto":"TCP","src_ip":"2001:db8::1","src_port":4444,"dest_ip":"10.0.0.7","dest_port":21,"host":"edge","attacker":"2001:db8::1","target":"10.0.0.7","forgeable":true},` +
-		`{"format":"suricata-eve","severity":1,"proto":"ICMP"}]`
+		`{"time":"2009-11-24T20:27:09.534255Z","format":"suricata-eve","severity":1,"proto":"ICMP"}]`
 	if string(got) != want || err != nil {
 		t.Fatalf("got %s, %v", got, err)
 	}

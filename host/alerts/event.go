@@ -15,6 +15,7 @@ type event struct {
 	Alert
 	client   netip.Addr // of the flow
 	reporter netip.Addr // the host whose own log it comes from
+	zone     *time.Location
 	err      error
 }
 
@@ -67,15 +68,12 @@ func (e *event) time(value gjson.Result) time.Time {
 	if value.Type == gjson.Null {
 		return time.Time{}
 	}
-	// Suricata writes its offset without a colon. Log shippers add one.
-	for _, layout := range []string{"2006-01-02T15:04:05Z0700", time.RFC3339} {
-		if t, err := time.Parse(layout, value.Str); err == nil && t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 {
+	// Suricata writes its offset without a colon, log shippers add one, and Suricata 2 wrote local time without any.
+	for _, layout := range []string{"2006-01-02T15:04:05Z0700", time.RFC3339, "2006-01-02T15:04:05"} {
+		if t, err := time.ParseInLocation(layout, value.Str, e.zone); err == nil && t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 {
 			return t.UTC()
 		}
 	}
-	// Without a zone, as Suricata 2 wrote it, the time is not known. That is no reason to lose the alert.
-	if _, err := time.Parse("2006-01-02T15:04:05", value.Str); err != nil {
-		e.refuse("timestamp", value, "a time like 2024-05-30T20:07:13.208777+0200")
-	}
+	e.refuse("timestamp", value, "a time like 2024-05-30T20:07:13.208777+0200")
 	return time.Time{}
 }

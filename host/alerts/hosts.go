@@ -18,6 +18,13 @@ func (e *event) readFalco(object gjson.Result) {
 	e.Severity = max(1, severities[strings.ToLower(object.Get("priority").Str)])
 }
 
+// connectedGroups are Wazuh's groups for services that log a client only after a TCP handshake. A firewall, a
+// sensor or a UDP service logs whatever source a packet claims.
+var connectedGroups = []string{
+	"sshd", "dropbear", "pam", "telnetd", "web", "apache", "nginx", "squid", "postfix", "sendmail", "exim", "dovecot", "courier",
+	"imapd", "ftpd", "proftpd", "pure-ftpd", "vsftpd", "smbd", "mysql_log", "postgresql_log", "wordpress", "roundcube", "windows_security",
+}
+
 func (e *event) readWazuh(object, rule gjson.Result) {
 	const highestLevel = 16
 	data := object.Get("data")
@@ -26,9 +33,8 @@ func (e *event) readWazuh(object, rule gjson.Result) {
 	} else {
 		e.SrcIP, e.SrcPort = logged(data, "srcip", "src_ip", "win.eventdata.ipAddress"), loggedPort(data, "srcport", "src_port", "win.eventdata.ipPort")
 		e.DestIP, e.DestPort = logged(data, "dstip", "dest_ip"), loggedPort(data, "dstport", "dest_port")
-		// A service logs a client that has connected, but a firewall or a sensor logs any packet.
-		e.client, e.Forgeable = e.SrcIP, e.SrcIP.IsValid() && slices.ContainsFunc(rule.Get("groups").Array(), func(group gjson.Result) bool {
-			return group.Str == "firewall" || group.Str == "ids"
+		e.client, e.Forgeable = e.SrcIP, e.SrcIP.IsValid() && !slices.ContainsFunc(rule.Get("groups").Array(), func(group gjson.Result) bool {
+			return slices.Contains(connectedGroups, group.Str)
 		})
 	}
 	e.Format, e.Time, e.Host, e.reporter = "wazuh", e.time(object.Get("timestamp")), text(object.Get("agent.name")), logged(object, "agent.ip")

@@ -53,7 +53,7 @@ func (p *Parser) parse(text string) (alert Alert, isAlert bool, err error) {
 	if !gjson.Valid(text) {
 		return alert, false, errors.New("broken or incomplete JSON")
 	}
-	var e event
+	e := event{zone: p.zone}
 	object := gjson.Parse(text)
 	if kind := object.Get("event_type"); kind.Type != gjson.String {
 		p.readOther(&e, object)
