@@ -97,6 +97,9 @@ func (c *Config) checkBinding(b Binding) error {
 			return fmt.Errorf("its impact cannot be none, since it acts on the address %s", param.Name)
 		}
 	}
+	if action.Reversible && b.Impact == ImpactNone {
+		return fmt.Errorf("its impact cannot be none, since %s stays in force until it is undone", b.Call)
+	}
 	for outcome := range b.Outcomes {
 		if !slices.Contains(action.Outcomes, outcome) {
 			return fmt.Errorf("%s has no outcome %q; %s", b.Call, outcome, diag.Suggest(outcome, action.Outcomes))
@@ -136,7 +139,7 @@ func (b Binding) fill(action sdk.Action, values map[string]string) (call *Call, 
 				return cmp.Or(value, "unknown")
 			case value == "":
 				err = fmt.Errorf("not actionable: the alerts name no %s", field)
-			case field == "attacker":
+			case field == "attacker", field == "target":
 				call.touch(value)
 			}
 			return value

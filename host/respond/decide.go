@@ -86,12 +86,27 @@ func (s *Step) sameAs(other *Step) bool {
 		slices.Equal(s.Risks, other.Risks) && (other.ApprovedBy == "" || s.ApprovedBy != "")
 }
 
-// propose returns the step that the plan or an operator wants, unless it is ruled out.
-func (l *loop) propose(i *incident, plan *host.Plan) (step *Step, err error) {
-	next := host.Step{Action: i.Chosen}
-	if i.Chosen == "" {
-		next = plan.Steps[0]
+// propose returns the step that the plan or an operator wants, unless it is ruled out. A notification that
+// could run now does not wait behind a step that needs an operator: it is how they hear of it.
+func (l *loop) propose(i *incident, plan *host.Plan) (*Step, error) {
+	if i.Chosen != "" {
+		return l.stepFor(i, host.Step{Action: i.Chosen})
 	}
+	step, err := l.stepFor(i, plan.Steps[0])
+	if err == nil && len(step.Risks) == 0 || i.Step != nil && i.Step.ApprovedBy != "" {
+		return step, err
+	}
+	for _, later := range plan.Steps[1:] {
+		if binding := l.Bindings[later.Action]; binding.Impact == ImpactNone && binding.Plugin != "" && !binding.Lifts {
+			if notification, refusal := l.stepFor(i, later); refusal == nil {
+				return notification, nil
+			}
+		}
+	}
+	return step, err
+}
+
+func (l *loop) stepFor(i *incident, next host.Step) (step *Step, err error) {
 	binding := l.Bindings[next.Action]
 	step = &Step{Action: next.Action, Undoes: binding.Undo, ApprovedBy: i.ChosenBy, Before: map[string]any{}}
 	if step.Outcomes, err = i.track.Outcomes(step.Action); err != nil {
@@ -142,10 +157,11 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 		i.Lapsed, i.Step, i.Chosen, i.ChosenBy = step.Action, nil, "", ""
 		return fmt.Errorf("%s is refused: %w", step.Action, errLapsed)
 	}
-	l.wake(i, step.Expires)
-	unasked, quietAt := step.ApprovedBy == "", i.lastActive().Add(l.Safety.Quiet)
+	defer func() { l.wake(i, step.Expires) }()
+	unasked := step.ApprovedBy == ""
 	switch {
-	case unasked && (binding.Lifts || step.Undoes != "") && l.stillLoud(i, quietAt):
+	case unasked && l.lifts(step) && l.stillLoud(i):
+		step.Expires = time.Time{} // nobody is asked yet
 		l.stand(i, Waiting, "until the attacker has been quiet for "+l.Safety.Quiet.String())
 	case step.Call == nil && step.Undoes == "":
 		if step.Expires = (time.Time{}); step.Began.IsZero() {
@@ -153,6 +169,9 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 		}
 		l.stand(i, NeedsHands, "no plugin carries it out")
 	case unasked && len(step.Risks) > 0:
+		if step.Expires.IsZero() {
+			step.Expires = l.now.Add(l.Safety.ApprovalLasts)
+		}
 		l.stand(i, NeedsApproval, strings.Join(step.Risks, "; "))
 	case l.control.PausedBy != "":
 		l.stand(i, Waiting, "until the pause ends")
@@ -165,8 +184,12 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 	return nil
 }
 
+// lifts reports whether a step ends a containment.
+func (l *loop) lifts(step *Step) bool { return step.Undoes != "" || l.Bindings[step.Action].Lifts }
+
 // stillLoud lets a run of lifting steps follow one wait.
-func (l *loop) stillLoud(i *incident, quietAt time.Time) bool {
+func (l *loop) stillLoud(i *incident) bool {
+	quietAt := slices.MaxFunc([]time.Time{i.lastActive(), l.started}, time.Time.Compare).Add(l.Safety.Quiet)
 	if i.Lifted.After(i.LastAlert) && !i.Lifted.Before(i.LastStep) || !quietAt.After(l.now) {
 		return false
 	}

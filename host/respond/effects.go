@@ -73,10 +73,15 @@ func (l *loop) nearlyOver(e *Effect) bool {
 	return !e.Until.IsZero() && e.Until.Sub(l.now) < expiryMargin
 }
 
-// repair applies an effect again, for the time that it has left.
+// repair applies an effect again, for the time that it has left. One of high impact goes back to the plan
+// instead, since an operator may have reversed it on purpose.
 func (l *loop) repair(i *incident, e *Effect) {
 	queued := slices.ContainsFunc(l.lane(e.Call.Plugin).retries, func(d *delivery) bool { return d.Step == e.ID })
 	if queued || l.nearlyOver(e) || l.control.PausedBy != "" {
+		return
+	}
+	if e.Once {
+		l.lift(i, *e, "undo", bySafety, "it is no longer in force, and doing it again needs approval")
 		return
 	}
 	call := *e.Call

@@ -75,6 +75,8 @@ type Effect struct {
 	Call   *Call     `json:"call"`
 	Key    string    `json:"key"`
 	Until  time.Time `json:"until,omitzero"`
+	// Once is set if it took approval for its impact, so that it is not applied again when it goes missing.
+	Once bool `json:"once,omitempty"`
 	// Marks holds, for each attribute that says it is in force, the values without it and with it.
 	Marks map[string][2]any `json:"marks,omitempty"`
 }
@@ -91,6 +93,8 @@ type incident struct {
 	ChosenBy string `json:"chosen_by,omitempty"`
 	// Lifted is when a step last lifted a containment.
 	Lifted time.Time `json:"lifted,omitzero"`
+	// Deferred holds the alerts that came while a containment was being lifted.
+	Deferred []alerts.Alert `json:"deferred,omitempty"`
 
 	track *host.Track
 	// proven is the track without the alerts that could be forged, or nil if there were none.

@@ -34,6 +34,7 @@ type AlertCounts struct {
 
 const (
 	mostEvidence = 3
+	mostDeferred = 64
 	warningPause = time.Minute
 )
 
@@ -70,6 +71,12 @@ func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
 		return "not_actionable", nil
 	case !known:
 		i = &incident{Incident: Incident{Attacker: pair[0], Target: pair[1], Status: Watching, Opened: l.now}, track: l.tracker.Start()}
+	case i.underWay() && l.lifts(i.Step) && len(i.Deferred) < mostDeferred:
+		// The state still says that the attacker is contained, so the rules would pass over the alert.
+		l.control.Alerts.Merged++
+		i.Deferred, i.Alerts, i.LastAlert = append(i.Deferred, alert), i.Alerts+1, l.now
+		l.touch(i)
+		return "", nil
 	}
 	var chosenIn map[string]any
 	if i.Chosen != "" {
@@ -102,6 +109,19 @@ func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
 	l.touch(i)
 	l.stir(i)
 	return "", nil
+}
+
+func (l *loop) takeDeferred(i *incident) {
+	for _, alert := range i.Deferred {
+		i.LastAlert = l.now
+		if matched, err := l.apply(i, alert); err != nil {
+			l.note(i, Entry{Event: "failed", By: byPlanner, Why: "an alert rule fails: " + err.Error()})
+		} else if matched {
+			i.Streak, i.Lapsed = 0, ""
+			i.remember(alert)
+		}
+	}
+	i.Deferred = nil
 }
 
 func (l *loop) apply(i *incident, alert alerts.Alert) (matched bool, err error) {

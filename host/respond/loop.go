@@ -16,6 +16,7 @@ type loop struct {
 	Config
 	*planner
 	now     time.Time
+	started time.Time // nobody knows that an attacker was quiet before this
 	control control
 
 	incidents map[string]*incident

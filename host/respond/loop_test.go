@@ -205,3 +205,12 @@ func TestAReplayKeepsTheLogsClock(t *testing.T) {
 		}
 	}
 }
+
+func TestOneMisdatedAlertDoesNotMakeAReplayStale(t *testing.T) {
+	misdated := func(a *alerts.Alert) { a.Time = a.Time.AddDate(9, 0, 0) }
+	log := []alerts.Alert{alert("hello", mallory), alert("hello", mallory, misdated), alert("scan", trudy)}
+	summary, err := respond.Replay(t.Context(), newConfig(t, new(machine), new(machine)), slices.Values(log), false, func(respond.Entry) {})
+	if err != nil || len(summary.Alerts.Dropped) > 0 {
+		t.Errorf("dropped %v (%v)", summary.Alerts.Dropped, err)
+	}
+}

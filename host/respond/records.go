@@ -56,6 +56,11 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 
 // reload changes nothing if it fails.
 func (l *loop) reload(ctx context.Context, config Config) error {
+	for name, a := range l.lanes {
+		if config.Executors[name] == nil && l.Executors[name] != nil && (len(a.due)+len(a.retries)+len(a.flying) > 0 || l.holdsWith(name)) {
+			return fmt.Errorf("plugin %s still has calls in force or queued; keep it under that name until they are undone", name)
+		}
+	}
 	learned, err := l.learner.Save()
 	var stored []incidentRecord
 	for _, i := range l.ordered() {
@@ -66,6 +71,12 @@ func (l *loop) reload(ctx context.Context, config Config) error {
 		return err
 	}
 	return l.configure(ctx, config, learned, stored)
+}
+
+func (l *loop) holdsWith(plugin string) bool {
+	return slices.ContainsFunc(l.ordered(), func(i *incident) bool {
+		return slices.ContainsFunc(i.Effects, func(e Effect) bool { return e.Call.Plugin == plugin })
+	})
 }
 
 func (l *loop) configure(ctx context.Context, config Config, learned []byte, stored []incidentRecord) error {

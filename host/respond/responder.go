@@ -42,6 +42,7 @@ func New(ctx context.Context, config Config, options Options) (*Responder, error
 	}
 	l := newLoop(options)
 	l.now = wallClock()
+	l.started = l.now
 	if err := l.restore(ctx, config, records); err != nil {
 		return nil, err
 	}

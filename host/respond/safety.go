@@ -14,6 +14,8 @@ import (
 // highImpact is the value of the metric "impact" from which an action needs approval.
 const highImpact = 0.5
 
+const highImpactRisk = "it has a high impact"
+
 var errLapsed = errors.New("its approval has expired; a new alert asks again")
 
 // guard is the protected set as it was last discovered.
@@ -74,17 +76,17 @@ func (l *loop) spare(what string) {
 // risks lists the reasons for which a step needs approval.
 func (l *loop) risks(i *incident, step *Step, metrics map[string]float64) (risks []string) {
 	binding := l.Bindings[step.Action]
-	if step.Call == nil || binding.Impact == ImpactNone {
+	if step.Call == nil && step.Undoes == "" || binding.Impact == ImpactNone {
 		return nil
 	}
 	high := binding.Impact == ImpactHigh
-	if binding.Impact == "" {
+	if binding.Impact == "" && step.Call != nil {
 		high = metrics["impact"] >= highImpact || step.Call.sweeping || !step.Call.Reversible && !slices.Contains(l.metrics, "impact")
 	}
 	if high && !l.Safety.WaiveHighImpact {
-		risks = append(risks, "it has a high impact")
+		risks = append(risks, highImpactRisk)
 	}
-	if binding.Lifts {
+	if l.lifts(step) {
 		return risks
 	}
 	if !l.Safety.WaiveInside && l.inside(i.Attacker) {
@@ -97,6 +99,16 @@ func (l *loop) risks(i *incident, step *Step, metrics map[string]float64) (risks
 		risks = append(risks, "the alerts have gone stale")
 	}
 	return risks
+}
+
+// approvedOnce reports whether the incident's step runs on a word that does not cover doing it again. A chosen
+// step has not been weighed, so any that is not aimed at an address counts.
+func (l *loop) approvedOnce(i *incident) bool {
+	if i.Chosen == "" {
+		return slices.Contains(i.Step.Risks, highImpactRisk)
+	}
+	impact := l.Bindings[i.Step.Action].Impact
+	return !l.Safety.WaiveHighImpact && (impact == ImpactHigh || impact == "" && len(i.Step.Call.Addresses) == 0)
 }
 
 func (l *loop) inside(attacker string) bool {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/sdk"
@@ -248,5 +250,32 @@ func TestForgedNotificationsDoNotUseUpTheBudgetOfBlocks(t *testing.T) {
 		if sent := len(r.pager.taken()); sent != 60 {
 			r.Error(sent, "notifications")
 		}
+	})
+}
+
+func TestAProtectedTargetInsideATextIsRefused(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("scan", mallory))
+		r.stands("1", respond.Held, "10.0.0.1/32 is protected")
+		r.called()
+	}, func(r *rig) {
+		r.config.Protected = []netip.Prefix{netip.MustParsePrefix("10.0.0.1/32")}
+		r.config.Bindings["block"] = respond.Binding{Plugin: "machine", Call: "say", Args: map[string]string{"text": "{target}:80"}, Impact: respond.ImpactLow}
+		delete(r.config.Bindings, "unblock")
+	})
+}
+
+func TestANotificationDoesNotWaitBehindAnApproval(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("news of a scan", mallory, forgeable))
+		r.stands("1", respond.NeedsApproval, "forged")
+		if got := r.pager.taken(); len(got) != 1 {
+			r.Fatalf("the notifications are %q", got)
+		}
+	}, func(r *rig) {
+		blockFirst := strings.NewReplacer("hostile && !news,", "hostile,", "reward: -action.time", "reward: -(next.hostile?9:0) - action.time")
+		loaded, err := host.Load("model.yaml", []byte(blockFirst.Replace(model)))
+		r.must(err)
+		r.config.Model = loaded
 	})
 }

@@ -25,7 +25,9 @@ func (l *loop) begin(i *incident, plan *host.Plan) {
 		key := l.control.Origin + "-" + step.ID
 		if step.Call.Reversible {
 			l.holders[step.Call.identity()]++
-			i.Effects = append(i.Effects, Effect{ID: step.ID, Action: step.Action, Call: step.Call, Key: key, Until: step.Call.until(l.now)})
+			i.Effects = append(i.Effects, Effect{
+				ID: step.ID, Action: step.Action, Call: step.Call, Key: key, Until: step.Call.until(l.now), Once: l.approvedOnce(i),
+			})
 		}
 		l.send(&delivery{Op: sdk.Apply, Call: step.Call, Key: key, Incident: i.ID, Step: step.ID, Finishes: true})
 	}
@@ -139,7 +141,7 @@ func (l *loop) finish(i *incident, outcome host.Outcome, by, message string) {
 			}
 		}
 	}
-	if step.Undoes != "" || l.Bindings[step.Action].Lifts {
+	if l.lifts(step) {
 		i.Lifted = l.now
 	}
 	l.update(i, outcome.Changes)
@@ -149,6 +151,7 @@ func (l *loop) finish(i *incident, outcome host.Outcome, by, message string) {
 
 func (l *loop) leaveStep(i *incident) {
 	i.Step, i.Status, i.Reason, i.Chosen, i.ChosenBy = nil, Watching, "", "", ""
+	l.takeDeferred(i)
 	l.touch(i)
 	l.stir(i)
 }
