@@ -20,7 +20,7 @@ test:
 
 # Run the tests under the race detector
 test-race:
-    go test -race -short ./...
+    go test -race -short -timeout 30m ./...
 
 # Run the core's tests under js/wasm, in Node
 test-wasm:

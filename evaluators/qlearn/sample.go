@@ -8,6 +8,9 @@ import (
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
+// sampleWork bounds steps times actions, since a step in a state that was never learned weighs every action.
+const sampleWork = 1 << 30
+
 // Sample estimates from runs what comes of the learner's policy, where it cannot be evaluated exactly. The
 // policy Ends if no run is cut off.
 func (l *Learner) Sample(ctx context.Context, env mdp.Environment, policy *Policy, runs int) (Evaluation, error) {
@@ -15,7 +18,7 @@ func (l *Learner) Sample(ctx context.Context, env mdp.Environment, policy *Polic
 	random := sdk.NewRandom(sdk.Scramble(l.options.Seed + 1))
 	var sum, squares, secure float64
 	e := Evaluation{Ends: true}
-	for run := 0; run < runs; run++ {
+	for run, work := 0, 0; run < runs; run++ {
 		total, discount := 0.0, 1.0
 		state, err := env.Reset()
 		for steps := 0; state != nil && err == nil; steps++ {
@@ -33,12 +36,15 @@ func (l *Learner) Sample(ctx context.Context, env mdp.Environment, policy *Polic
 			if state, reward, err = policy.step(env, state, &random); err == nil && steps%1024 == 0 {
 				err = ctx.Err()
 			}
+			work = min(work+len(policy.habits), sampleWork)
 			total, discount = total+float64(discount*reward), discount*l.gamma
 		}
 		if err != nil {
 			return Evaluation{}, err
 		}
-		sum, squares = sum+total, squares+square(total)
+		if sum, squares = sum+total, squares+square(total); work == sampleWork {
+			runs = run + 1
+		}
 	}
 	e.Value, e.GoalProbability = sum/float64(runs), secure/float64(runs)
 	e.Deviation = math.Sqrt(max(0, squares/float64(runs)-square(e.Value)))
