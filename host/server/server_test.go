@@ -220,3 +220,15 @@ func TestTheClientIgnoresTheAddressThatACrashLeaves(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestASilentSourceShowsInTheMetrics(t *testing.T) {
+	s := serve(t, Options{})
+	must(t, s.options.Responder.Submit(t.Context(), respond.Batch{Source: "silent"}))
+	must(t, s.options.Responder.Submit(t.Context(), respond.Batch{Source: "busy", Lines: 1}))
+	_, metrics := fetch(t, http.DefaultClient, s, "GET /metrics", "", "Authorization", "Bearer "+s.tokens[viewer])
+	for _, want := range []string{`{source="silent"} 0` + "\n", `{source="busy"} 1`} {
+		if !strings.Contains(metrics, "riposte_source_last_line_timestamp_seconds"+want) {
+			t.Errorf("no %q in %s", want, metrics)
+		}
+	}
+}
