@@ -51,7 +51,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/host/scenario", "/sdk /evaluators /host/internal /plugins/strategies github.com/tidwall/gjson"},
 	{"/host/respond/daemon", "/sdk /host github.com/dustin/go-humanize github.com/coreos/go-systemd/v22/daemon golang.org/x/sync golang.org/x/time"},
 	{"/host/respond/follow", "github.com/fsnotify/fsnotify"},
-	{"/host/respond", "/sdk /host"},
+	{"/host/respond", "/sdk /host github.com/jsimonetti/rtnetlink/v2"},
 	{"/host/store", "/host/respond github.com/nats-io github.com/gofrs/flock github.com/klauspost/compress/s2"},
 	{"/host/server", "/host github.com/prometheus/client_golang github.com/natefinch/atomic golang.org/x/net/netutil"},
 	{"/wasm", "/sdk /evaluators/mtd /host github.com/dustin/go-humanize go.yaml.in/yaml/v4"},
