@@ -144,7 +144,11 @@ func inBothVersions(t *testing.T, test func(lab)) {
 				a[9],
 			}
 			innerGateway := a[7]
-			add := func(address, device string) string { return "address add " + address + a[8] + " dev " + device }
+			// Without nodad, an address cannot be bound until a kernel worker has looked at it, whatever accept_dad says.
+			usable := map[string]string{"IPv6": " nodad"}[name]
+			add := func(address, device string) string {
+				return "address add " + address + a[8] + " dev " + device + usable
+			}
 			for _, n := range []*namespace{outside, router, inside} {
 				n.Sysctl("ipv6/conf/default/accept_dad", "0")
 				n.IP("link set lo up")
