@@ -66,7 +66,7 @@ func (l *loop) decide(ctx context.Context, i *incident) error {
 		i.Steps++
 		wanted.ID, i.Step = fmt.Sprint(i.ID, ".", i.Steps), wanted
 		i.Status, i.Reason = Waiting, ""
-		if wanted.ApprovedBy != "" || len(wanted.Risks) > 0 {
+		if wanted.ApprovedBy != "" {
 			wanted.Expires = l.now.Add(l.Safety.ApprovalLasts)
 		}
 		l.touch(i)
@@ -157,7 +157,6 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 		i.Lapsed, i.Step, i.Chosen, i.ChosenBy = step.Action, nil, "", ""
 		return fmt.Errorf("%s is refused: %w", step.Action, errLapsed)
 	}
-	defer func() { l.wake(i, step.Expires) }()
 	unasked := step.ApprovedBy == ""
 	switch {
 	case unasked && l.lifts(step) && l.stillLoud(i):
@@ -181,6 +180,7 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 	default:
 		l.begin(i, plan)
 	}
+	l.wake(i, step.Expires)
 	return nil
 }
 

@@ -103,8 +103,7 @@ func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
 		l.note(i, Entry{Event: "opened", By: "alert", Why: clip(alert.Signature, 200)})
 	}
 	if i.Alerts, i.LastAlert = i.Alerts+1, l.now; matched {
-		i.Streak, i.Lapsed = 0, ""
-		i.remember(alert)
+		i.heed(alert)
 	}
 	l.touch(i)
 	l.stir(i)
@@ -117,8 +116,7 @@ func (l *loop) takeDeferred(i *incident) {
 		if matched, err := l.apply(i, alert); err != nil {
 			l.note(i, Entry{Event: "failed", By: byPlanner, Why: "an alert rule fails: " + err.Error()})
 		} else if matched {
-			i.Streak, i.Lapsed = 0, ""
-			i.remember(alert)
+			i.heed(alert)
 		}
 	}
 	i.Deferred = nil
@@ -151,7 +149,9 @@ func (l *loop) copyOf(track *host.Track) (*host.Track, error) {
 	return l.tracker.Restore(data)
 }
 
-func (i *incident) remember(alert alerts.Alert) {
+// heed keeps an alert that matched a rule as evidence, and lets a plan that had given up try again.
+func (i *incident) heed(alert alerts.Alert) {
+	i.Streak, i.Lapsed = 0, ""
 	for _, field := range []*string{&alert.Format, &alert.Signature, &alert.Category, &alert.Proto, &alert.Host} {
 		*field = clip(*field, 200)
 	}
