@@ -2,6 +2,7 @@ set shell := ["bash", "-euo", "pipefail", "-c"]
 
 import? "wasm/browser.just"
 import? "host/respond/live.just"
+import "fuzz.just"
 
 linter_version := "2.15.0"
 linter := justfile_directory() / ".tools" / "golangci-lint-" + linter_version / "golangci-lint"
@@ -46,18 +47,6 @@ bench pattern=".":
     go test -p 1 ./host ./host/alerts ./host/plugin ./plugins/nftables -run '^$' -bench {{ quote(pattern) }} -timeout 0
     go test ./evaluators/qlearn -run '^$' -bench {{ quote(pattern) }} -benchtime 10x -timeout 0
     go test ./host/cmd/riposte -run '^$' -bench {{ quote(pattern) }} -benchtime 5x -timeout 0 -v
-
-# Fuzz each parser for a while
-fuzz time="30s":
-    go test ./host/model -run '^$' -fuzz FuzzLoad -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host/model -run '^$' -fuzz FuzzInstanceRules -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host/alerts -run '^$' -fuzz FuzzReader -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host/scenario -run '^$' -fuzz FuzzLoadScenario -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host/scenario -run '^$' -fuzz FuzzNVD -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host/scenario -run '^$' -fuzz FuzzObservations -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host -run '^$' -fuzz FuzzSchedule -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./host -run '^$' -fuzz FuzzLearned -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
-    go test ./sdk/wire -run '^$' -fuzz FuzzDecode -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
 
 # Install, on Debian, what the tests and the linter need beyond Go
 setup:
