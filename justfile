@@ -1,5 +1,6 @@
 set shell := ["bash", "-euo", "pipefail", "-c"]
 
+import? "bench.just"
 import? "wasm/browser.just"
 import? "host/respond/live.just"
 import "fuzz.just"
@@ -41,12 +42,6 @@ lint:
     /usr/bin/python3 -m pyflakes examples/plugins/python host/cmd/riposte/testdata
     /usr/bin/python3 -m mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs examples/plugins/python/denylist.py
     "{{ linter }}" run
-
-# Run the benchmarks, beside PRISM, QuantEcon, hmmlearn and BURLAP where they are installed
-bench pattern=".":
-    go test -p 1 ./host ./host/alerts ./host/plugin ./plugins/nftables -run '^$' -bench {{ quote(pattern) }} -timeout 0
-    go test ./evaluators/qlearn -run '^$' -bench {{ quote(pattern) }} -benchtime 10x -timeout 0
-    go test ./host/cmd/riposte -run '^$' -bench {{ quote(pattern) }} -benchtime 5x -timeout 0 -v
 
 # Install, on Debian, what the tests and the linter need beyond Go
 setup:
