@@ -3,6 +3,7 @@ set shell := ["bash", "-euo", "pipefail", "-c"]
 import? "bench.just"
 import? "wasm/browser.just"
 import? "host/respond/live.just"
+import? "host/fleet/fleet.just"
 import "fuzz.just"
 
 linter_version := "2.15.0"

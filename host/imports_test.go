@@ -45,6 +45,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/evaluators/mtd", "/sdk /evaluators/internal gonum.org/v1/gonum"},
 	{"/evaluators/nhhmm", "/sdk /evaluators/internal /evaluators/mtd"},
 	{"/host/internal/rules", "/host/internal github.com/expr-lang/expr"},
+	{"/host/internal/insist", "github.com/nats-io/nats.go"},
 	{"/host/internal", "go.yaml.in/yaml/v4 golang.org/x/text github.com/agnivade/levenshtein github.com/mattn/go-runewidth"},
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
@@ -52,7 +53,8 @@ var layers = []struct{ folder, allowed string }{
 	{"/host/respond/daemon", "/sdk /host github.com/dustin/go-humanize github.com/coreos/go-systemd/v22/daemon golang.org/x/sync golang.org/x/time"},
 	{"/host/respond/follow", "github.com/fsnotify/fsnotify"},
 	{"/host/respond", "/sdk /host github.com/jsimonetti/rtnetlink/v2"},
-	{"/host/store", "/host/respond github.com/nats-io github.com/gofrs/flock github.com/klauspost/compress/s2"},
+	{"/host/fleet", "/sdk /host github.com/nats-io github.com/synadia-io github.com/gofrs/flock github.com/natefinch/atomic github.com/klauspost/compress/s2 golang.org/x"},
+	{"/host/store", "/host/respond /host/internal/insist github.com/nats-io github.com/gofrs/flock github.com/klauspost/compress/s2"},
 	{"/host/server", "/host github.com/prometheus/client_golang github.com/natefinch/atomic golang.org/x/net/netutil"},
 	{"/wasm", "/sdk /evaluators/mtd /host github.com/dustin/go-humanize go.yaml.in/yaml/v4"},
 	{"/host/cmd", "/sdk /evaluators /host /plugins github.com/spf13 github.com/vbauerster/mpb github.com/dustin/go-humanize " +

@@ -3,6 +3,8 @@ package plugin
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -25,9 +27,22 @@ func CheckTrusted(path string) error {
 	return nil
 }
 
-// ConfigKeys lists the keys of an operator's configuration file. All but the first two are for riposte respond.
+// ReadTrusted reads a configuration or a model that passes [CheckTrusted].
+func ReadTrusted(path string) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // the operator names it
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if err := CheckTrusted(path); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
+}
+
+// ConfigKeys lists the keys of an operator's configuration file. All but the first two are for responders and agents.
 func ConfigKeys() []string {
-	return []string{"version", "plugins", "model", "home", "protected", "sources", "actions", "safety", "store", "listen", "tls"}
+	return []string{"version", "plugins", "model", "home", "protected", "sources", "actions", "safety", "store", "listen", "tls", "cluster", "sensors", "allow"}
 }
 
 // ParseConfig reads the plugins of an operator's configuration file, in order. Its relative paths start

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -79,11 +78,7 @@ It is a dry run unless --live is given. SIGHUP reloads the configuration, and ri
 			if !check && replay == "" {
 				signal.Notify(reload, syscall.SIGHUP)
 			}
-			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-			if asJSON {
-				log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-			}
-			setup, err := daemon.Open(cmd.Context(), path, loader, log)
+			setup, err := daemon.Open(cmd.Context(), path, loader, newLog(cmd, asJSON))
 			if err != nil {
 				return err
 			}

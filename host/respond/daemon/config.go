@@ -5,9 +5,7 @@ package daemon
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -50,7 +48,7 @@ type Fixed struct {
 // Read reads a configuration, unless someone else could have written it. The error lists every mistake, and
 // comes with as much of the file as could be read.
 func Read(path string) (*File, error) {
-	source, err := readTrusted(path)
+	source, err := plugin.ReadTrusted(path)
 	if err != nil {
 		return nil, err
 	}
@@ -70,19 +68,6 @@ func Read(path string) (*File, error) {
 		return f, findings
 	}
 	return f, err
-}
-
-// readTrusted is for the model too: whoever can write it decides what the plugins are asked to do.
-func readTrusted(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // the operator names it
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if err := plugin.CheckTrusted(path); err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
 }
 
 func (f *File) resolve(path string) string {

@@ -45,7 +45,8 @@ func (s *Setup) reopen(ctx context.Context) (*Setup, error) {
 func (s *Setup) load(ctx context.Context, earlier *Setup) error {
 	f := s.File
 	s.Config = respond.Config{Home: f.Home, Protected: f.Protected, Bindings: f.bindings, Safety: f.safety, Executors: map[string]respond.Executor{}}
-	source, err := readTrusted(f.model)
+	// Whoever can write the model decides what the plugins are asked to do.
+	source, err := plugin.ReadTrusted(f.model)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats.go"
+	"golang.org/x/mod/semver"
+	"golang.org/x/time/rate"
+)
+
+// oldestServer is the first with atomic batches, by which a deposed controller's calls are refused.
+const oldestServer = "v2.12.0"
+
+// ErrRefused is the error of a member whose credential the servers do not accept.
+var ErrRefused = errors.New("the cluster refuses the credential; it has been revoked, or is for another fleet")
+
+// Connect waits until a server answers. The connection then comes back by itself for as long as its credential
+// is accepted. The caller must close it.
+func (c *Config) Connect(ctx context.Context, log *slog.Logger, more ...nats.Option) (*nats.Conn, error) {
+	options, err := c.options(log)
+	if err != nil {
+		return nil, err
+	}
+	complaints := rate.Sometimes{Interval: time.Minute}
+	for {
+		conn, err := nats.Connect(strings.Join(c.Servers, ","), append(options, more...)...)
+		switch {
+		case err == nil:
+			return c.accept(conn)
+		case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthRevoked):
+			return nil, ErrRefused
+		case errors.As(err, new(*tls.CertificateVerificationError)), errors.Is(err, nats.ErrSecureConnWanted):
+			return nil, fmt.Errorf("the cluster: %w", err)
+		}
+		complaints.Do(func() { log.Warn("waiting for the cluster", "servers", strings.Join(c.Servers, " "), "error", err) })
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("the cluster cannot be reached: %w: %w", err, ctx.Err())
+		}
+	}
+}
+
+func (c *Config) accept(conn *nats.Conn) (*nats.Conn, error) {
+	if version := conn.ConnectedServerVersion(); semver.Compare("v"+version, oldestServer) < 0 {
+		conn.Close()
+		return nil, fmt.Errorf("the cluster runs nats-server %.20s, and a fleet needs %s or later", version, oldestServer[1:])
+	}
+	if c.Replicas == 0 {
+		c.Replicas = map[bool]int{false: 1, true: 3}[conn.ConnectedClusterName() != ""]
+	}
+	return conn, nil
+}
+
+func (c *Config) options(log *slog.Logger) ([]nats.Option, error) {
+	options := []nats.Option{
+		nats.MaxReconnects(-1), nats.ReconnectWait(500 * time.Millisecond),
+		// A server that loses its power closes no connection.
+		nats.PingInterval(1500 * time.Millisecond), nats.MaxPingsOutstanding(2),
+		// What is sent late has been sent again, or given up, by then.
+		nats.ReconnectBufSize(-1),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				log.Warn("the connection to the cluster is lost", "error", err)
+			}
+		}),
+		nats.ReconnectHandler(func(*nats.Conn) { log.Info("the connection to the cluster is back") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			log.Warn("the cluster reports an error", "error", err)
+		}),
+	}
+	if c.CA != "" {
+		options = append(options, nats.RootCAs(c.CA))
+	}
+	if c.Credentials != "" {
+		name, err := c.Name()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, nats.UserCredentials(c.Credentials), nats.Name(name), nats.CustomInboxPrefix(Inbox(name)))
+	}
+	// This reads the files, so that a mistake in them is not waited out.
+	tried := nats.GetDefaultOptions()
+	for _, option := range options {
+		if err := option(&tried); err != nil {
+			return nil, &fs.PathError{Op: "read", Path: c.CA, Err: err}
+		}
+	}
+	return options, nil
+}
+
+// Name returns the name in the credential, which the servers hold its bearer to.
+func (c *Config) Name() (string, error) {
+	content, err := os.ReadFile(c.Credentials)
+	if err != nil {
+		return "", err
+	}
+	var claims *jwt.UserClaims
+	token, err := jwt.ParseDecoratedJWT(content)
+	if err == nil {
+		claims, err = jwt.DecodeUserClaims(token)
+	}
+	if err == nil {
+		_, err = jwt.ParseDecoratedUserNKey(content)
+	}
+	if err != nil {
+		return "", &fs.PathError{Op: "read", Path: c.Credentials, Err: fmt.Errorf("it is not a NATS credential: %w", err)}
+	}
+	if info, err := os.Stat(c.Credentials); err == nil && info.Mode()&0o007 != 0 && runtime.GOOS != "windows" {
+		return "", &fs.PathError{Op: "read", Path: c.Credentials, Err: errors.New("it is open to every user; chmod 600 it")}
+	}
+	return claims.Name, nil
+}
+
+// Watch returns a context that also ends, with [ErrRefused] as its cause, when a connection is closed for good.
+func Watch(ctx context.Context, conn *nats.Conn) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	conn.SetClosedHandler(func(conn *nats.Conn) {
+		err := conn.LastError()
+		if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthRevoked) {
+			err = ErrRefused
+		}
+		cancel(err)
+	})
+	return ctx
+}

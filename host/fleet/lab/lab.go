@@ -1,0 +1,215 @@
+//go:build unix
+
+package lab
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/fleet/authority"
+	"github.com/riposte-irs/riposte/host/fleet/cluster"
+)
+
+// programs is the folder of riposte and nats-server.
+var programs string
+
+// Main builds the programs, runs the tests and returns their exit status.
+func Main(m *testing.M) int {
+	var err error
+	if programs, err = os.MkdirTemp("", "riposte-lab"); err == nil {
+		defer os.RemoveAll(programs)
+		build := exec.Command("go", "build", "-o", programs, "github.com/riposte-irs/riposte/host/cmd/riposte", "github.com/nats-io/nats-server/v2") //nolint:gosec // our own folder
+		build.Stderr = os.Stderr
+		err = build.Run()
+	}
+	if err != nil {
+		fmt.Println("the programs cannot be built:", err)
+		return 1
+	}
+	return m.Run()
+}
+
+// Lab is three servers, as riposte fleet init sets them up in Dir.
+type Lab struct {
+	testing.TB
+	Dir       string
+	Addresses []string
+	Servers   []*Process
+}
+
+// New starts the servers, and waits until JetStream has a leader. The end of the test stops every process.
+func New(t testing.TB, agents ...string) *Lab {
+	t.Helper()
+	l := &Lab{TB: t, Dir: filepath.Join(t.TempDir(), "fleet"), Addresses: freeAddresses(3)}
+	l.Run("", append([]string{"fleet", "init", l.Dir, "--server", strings.Join(l.Addresses, ",")}, agents...)...)
+	for n := range l.Addresses {
+		l.Servers = append(l.Servers, l.start("nats-server", l.Path("servers", fmt.Sprint("server", n+1)), "-c", "nats-server.conf"))
+	}
+	js, err := jetstream.New(l.Connect("worker"))
+	l.Must(err)
+	l.Await("JetStream", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: "ready", Replicas: 3})
+		return err == nil && js.DeleteStream(ctx, "ready") == nil
+	})
+	return l
+}
+
+// freeAddresses keeps below the ports that the system gives to clients.
+func freeAddresses(count int) (addresses []string) {
+	free := func(port int) bool {
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		return err == nil && listener.Close() == nil
+	}
+	for port := 20_000 + rand.IntN(9000); len(addresses) < count; port++ { //nolint:gosec // any will do
+		if free(port) && free(port+authority.RouteOffset) {
+			addresses = append(addresses, fmt.Sprint("127.0.0.1:", port))
+		}
+	}
+	return addresses
+}
+
+// Path joins names to the fleet's folder.
+func (l *Lab) Path(names ...string) string {
+	return filepath.Join(append([]string{l.Dir}, names...)...)
+}
+
+// Must ends the test on an error.
+func (l *Lab) Must(err error) {
+	l.Helper()
+	if err != nil {
+		l.Fatal(err)
+	}
+}
+
+// Await ends the test unless something comes about within two minutes.
+func (l *Lab) Await(what string, done func() bool) {
+	l.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			l.Fatal("waited in vain for", what)
+		}
+	}
+}
+
+// Connect uses the configuration in a member's folder.
+func (l *Lab) Connect(folder ...string) *nats.Conn {
+	l.Helper()
+	config, err := cluster.ReadFile(filepath.Join(l.Path(folder...), "riposte.yaml"))
+	l.Must(err)
+	ctx, cancel := context.WithTimeout(l.Context(), time.Minute)
+	defer cancel()
+	conn, err := config.Connect(ctx, slog.New(slog.DiscardHandler))
+	l.Must(err)
+	l.Cleanup(conn.Close)
+	return conn
+}
+
+// Try runs riposte in a folder to its end, and returns its standard output. An error holds its standard error.
+func (l *Lab) Try(dir string, arguments ...string) ([]byte, error) {
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(l.Context(), filepath.Join(programs, "riposte"), arguments...) //nolint:gosec // our own program
+	cmd.Dir, cmd.Stderr = dir, &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("riposte %s: %w: %s", strings.Join(arguments, " "), err, &complaints)
+	}
+	return out, err
+}
+
+// Run is [Lab.Try] for what must work.
+func (l *Lab) Run(dir string, arguments ...string) []byte {
+	l.Helper()
+	out, err := l.Try(dir, arguments...)
+	l.Must(err)
+	return out
+}
+
+// Start runs riposte in a folder, in the background.
+func (l *Lab) Start(dir string, arguments ...string) *Process {
+	l.Helper()
+	return l.start("riposte", dir, arguments...)
+}
+
+func (l *Lab) start(program, dir string, arguments ...string) *Process {
+	l.Helper()
+	p := &Process{Dir: dir, lab: l, program: program, arguments: arguments}
+	p.Restart()
+	l.Cleanup(func() {
+		if p.Kill(); l.Failed() {
+			log := p.Log()
+			l.Logf("%s in %s:\n%s", program, filepath.Base(dir), log[max(0, len(log)-4000):])
+		}
+	})
+	return p
+}
+
+// Process is a program that a [Lab] has started.
+type Process struct {
+	Dir       string
+	lab       *Lab
+	program   string
+	arguments []string
+	cmd       *exec.Cmd
+	ended     chan struct{}
+	mutex     sync.Mutex
+	log       strings.Builder
+}
+
+// Restart starts a process that has ended.
+func (p *Process) Restart() {
+	p.lab.Helper()
+	cmd, ended := exec.Command(filepath.Join(programs, p.program), p.arguments...), make(chan struct{}) //nolint:gosec // our own program
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = p.Dir, p, time.Second
+	p.lab.Must(cmd.Start())
+	go func() { _ = cmd.Wait(); close(ended) }()
+	p.cmd, p.ended = cmd, ended
+}
+
+// Write takes the process's standard error.
+func (p *Process) Write(data []byte) (int, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.log.Write(data)
+}
+
+// Log returns the standard error of all its runs.
+func (p *Process) Log() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.log.String()
+}
+
+// PID is that of its latest run.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Signal does nothing to a process that has ended.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Wait returns the exit status.
+func (p *Process) Wait() int {
+	<-p.ended
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Kill sends SIGKILL, and waits.
+func (p *Process) Kill() {
+	p.Signal(syscall.SIGKILL)
+	p.Wait()
+}

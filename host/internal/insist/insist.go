@@ -1,0 +1,60 @@
+// Package insist repeats a request to JetStream until the cluster can answer it. During an election, a request
+// gets no answer at all, so one long wait would outlast the election by far.
+package insist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Do calls request until it works, fails for a reason that will not pass, or the context ends. It must be safe
+// to repeat, since one that timed out may have taken effect.
+func Do(ctx context.Context, request func(context.Context) error) error {
+	for began := time.Now(); ; {
+		// The time allowed grows, for servers that are slow rather than away.
+		attempt, cancel := context.WithTimeout(ctx, 400*time.Millisecond+time.Since(began)/16)
+		err := request(attempt)
+		if cancel(); !passing(err) {
+			return err
+		}
+		select {
+		case <-time.After(min(10*time.Millisecond+time.Since(began)/100, time.Second)):
+		case <-ctx.Done():
+			return fmt.Errorf("JetStream does not answer: %w: %w", err, context.Cause(ctx))
+		}
+	}
+}
+
+// Get is [Do] for a request with a result.
+func Get[T any](ctx context.Context, request func(context.Context) (T, error)) (result T, err error) {
+	err = Do(ctx, func(ctx context.Context) (err error) {
+		result, err = request(ctx)
+		return err
+	})
+	return result, err
+}
+
+// passingCodes are from nats-server's errors.json.
+var passingCodes = []jetstream.ErrorCode{
+	10004, 10005, 10008, 10009, 10118, // servers, or a leader, are missing
+	10039,        // a server is still loading the account
+	10158, 10164, // an earlier attempt is still being replicated
+	10167, 10210, // too many requests, or batches
+	10176, // a batch has lost a part
+}
+
+func passing(err error) bool {
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return slices.Contains(passingCodes, refusal.ErrorCode)
+	}
+	return slices.ContainsFunc([]error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting,
+		jetstream.ErrNoStreamResponse,
+	}, func(known error) bool { return errors.Is(err, known) })
+}
