@@ -42,6 +42,20 @@ func (m *Model) NewTracker(options Options) (*Tracker, error) {
 // Start returns an incident in the start state.
 func (t *Tracker) Start() *Track { return &Track{tracker: t, state: slices.Clone(t.system.start)} }
 
+// Instance is an entry of a model's inventory, with its Name, Component and first Address.
+type Instance = model.Instance
+
+// Inventory returns the model's instances by name. The caller must not change it.
+func (t *Tracker) Inventory() map[string]Instance { return t.system.file.Inventory() }
+
+// SpansHosts reports whether one track covers a network, since a component has match.
+func (t *Tracker) SpansHosts() bool { return t.system.file.Matches() }
+
+// AddressOf returns an instance's first address or, if it takes any, the one that it has taken.
+func (t *Track) AddressOf(instance string) string {
+	return t.tracker.system.file.AddressOf(instance, &t.memory)
+}
+
 // trackVersion is the version of a stored track.
 const trackVersion = 1
 

@@ -73,6 +73,23 @@ func (m *Model) Addresses(memory *Memory) map[string]string {
 	return addresses
 }
 
+// Instance is one of a component. Address is the first that the inventory gives it, if any.
+type Instance struct{ Name, Component, Address string }
+
+// Inventory returns the instances by name. The caller must not change it.
+func (m *Model) Inventory() map[string]Instance { return m.inventory }
+
+// AddressOf returns an instance's own address or, if it takes any, the one that it has taken.
+func (m *Model) AddressOf(instance string, memory *Memory) string {
+	if address := m.inventory[instance].Address; address != anyAddress {
+		return address
+	}
+	return m.Addresses(memory)[instance]
+}
+
+// Matches reports whether alerts are passed to the instances that they name.
+func (m *Model) Matches() bool { return len(m.watches) > 0 }
+
 func alertRecord(alert *alerts.Alert, fields []string, into map[string]any) map[string]any {
 	for _, name := range fields {
 		into[name] = alert.Field(name)

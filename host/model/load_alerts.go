@@ -11,6 +11,7 @@ import (
 
 func (l *loader) loadAlerts(own yamldoc.Node) {
 	l.alertRules = l.alertList(own)
+	l.inventory = map[string]Instance{}
 	watches := map[*component]*watch{}
 	for _, c := range l.components {
 		if match := c.fields.Get("match"); match.Present() {
@@ -18,6 +19,7 @@ func (l *loader) loadAlerts(own yamldoc.Node) {
 		}
 	}
 	l.forInstances(func(i *instance) {
+		l.inventory[i.Name] = Instance{Name: i.Name, Component: i.component.Name, Address: append(slices.Clip(i.addresses), "")[0]}
 		target := &watched{i.Name, l.alertList(i.component.fields.Get("alerts"))}
 		switch w := watches[i.component]; {
 		case w == nil:

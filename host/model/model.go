@@ -32,6 +32,7 @@ type Model struct {
 	alertRules []alertRule
 	watches    []watch
 	watched    []*watched // by all of them
+	inventory  map[string]Instance
 	policies   []policy
 	doubts     diag.List
 }
