@@ -77,6 +77,7 @@ func (m *Model) bind(layout *rules.Layout, weights map[string]any) *Machine {
 		}
 		c.policies = append(c.policies, conditions)
 	}
+	c.binder.Tidy()
 	return c
 }
 

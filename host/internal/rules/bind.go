@@ -99,6 +99,9 @@ func (s *Scope) NewBinder(layout *Layout) *Binder {
 	return b
 }
 
+// Tidy frees what only saves work in binding further rules.
+func (b *Binder) Tidy() { b.nodes = map[binding]*node{} }
+
 // Condition binds a rule that gives 1 for true and 0 for false.
 func (b *Binder) Condition(rule *Rule) *Bound { return b.Assignment(rule, wantBool) }
 

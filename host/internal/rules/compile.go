@@ -183,6 +183,14 @@ func (s *Scope) resolve(node *ast.Node) {
 			*node = meaning.rule.root.node
 		} else if meaning != nil && meaning.constant != nil {
 			*node = s.literal(meaning.constant)
+		} else if meaning != nil && meaning.attribute > 0 {
+			*node = s.share(&meaning.plain, n)
+		}
+	case *ast.UnaryNode:
+		if name, ok := n.Node.(*ast.IdentifierNode); ok && n.Operator == "!" {
+			if meaning := s.symbols[name.Value]; meaning != nil && meaning.plain == n.Node {
+				*node = s.share(&meaning.negated, n)
+			}
 		}
 	case *ast.MemberNode:
 		if record, field, ok := fieldOf(n); ok && record == nextRecord {
@@ -205,6 +213,15 @@ func (s *Scope) resolve(node *ast.Node) {
 		body.SetNature(*n.Node.Nature())
 		n.Node = body
 	}
+}
+
+// share makes the first node of its kind stand for all, since most terms of a large model are an attribute or
+// its negation.
+func (s *Scope) share(first *ast.Node, n ast.Node) ast.Node {
+	if *first == nil {
+		*first, s.terms[n] = n, s.analyse(n)
+	}
+	return *first
 }
 
 func (s *Scope) literal(value any) ast.Node {

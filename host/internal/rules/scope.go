@@ -42,7 +42,7 @@ type Scope struct {
 	names    []string // in order of declaration
 	rules    map[ruleKey]*Rule
 	literals map[any]*Rule
-	terms    map[ast.Node]*term // of the named rules
+	terms    map[ast.Node]*term // of the named rules and the shared nodes
 	mutex    sync.Mutex         // expr's compiler writes to config
 
 	composed bool // whether rules can meet instances
@@ -67,6 +67,8 @@ type symbol struct {
 	reference *Reference
 	pending   func()
 	settling  bool
+	// The nodes that all rules use for an attribute and for its negation.
+	plain, negated ast.Node
 }
 
 func (m *symbol) sound() bool {
