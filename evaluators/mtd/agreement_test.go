@@ -59,7 +59,8 @@ func TestAskingAStrategyGivesWhatItsTraitsPromise(t *testing.T) {
 			if targets == 1 && between(t, 0, 1) == 1 {
 				schedule = "kind: bernoulli, rate: 0.07"
 			}
-			defence = append(defence, fmt.Sprintf("{node: n%d, shift: %s, schedule: {%s}}", between(t, 0, targets-1), oneOf(t, mtd.DimensionNames()...), schedule))
+			defence = append(defence, fmt.Sprintf("{node: n%d, shift: %s, method: %s, schedule: {%s}}",
+				between(t, 0, targets-1), oneOf(t, mtd.DimensionNames()...), oneOf(t, "uniform", "cycle"), schedule))
 		}
 		source := randomScenario(t, targets, false, []string{"step_by_step", "wait"}, defence)
 		options := mtd.Options{Runs: 20, Seed: 7}
@@ -68,6 +69,24 @@ func TestAskingAStrategyGivesWhatItsTraitsPromise(t *testing.T) {
 			t.Fatalf("%v\n%v\n%s", promised, asked, source)
 		}
 	})
+}
+
+// The second target's turn comes after a few shifts, which leave its software anything but uniform.
+func TestShiftsBeforeATargetsTurnAreMergedFairly(t *testing.T) {
+	for _, method := range []string{"other", "cycle"} {
+		for _, schedule := range []string{"periodic, period: 7", "periodic, period: 20", "periodic, period: 3s", "bernoulli, rate: 0.03"} {
+			s := load(t, fmt.Sprintf(`
+software: {a: {vulns: 0}, b: {vulns: 100}, c: {vulns: 200}}
+nodes: {first: {os: [a]}, second: {os: [a, b, c], start: {os: a}}}
+defence: [{node: second, shift: os, method: %s, schedule: {kind: %s}}]
+attacker: {targets: [first, second], ticks: {c2: 36}}
+time: {craft_seconds: 1, max_ticks: 46}`, method, schedule))
+			options := mtd.Options{Method: mtd.Simulated, Deadline: mtd.Span{Ticks: 46}, Runs: 20_000, Seed: 1}
+			merged := must(must(mtd.New(t.Context(), s, linked(false))).Evaluate(t.Context(), options))
+			asked := must(must(mtd.New(t.Context(), s, linked(true))).Evaluate(t.Context(), options))
+			near(t, method+" "+schedule, merged.MeanCraftTicks, asked.MeanCraftTicks, 0.04)
+		}
+	}
 }
 
 func TestARunDependsOnlyOnTheSeedAndItsNumber(t *testing.T) {
@@ -98,6 +117,14 @@ func TestLongRunsAreFewer(t *testing.T) {
 				t.Errorf("%d shifts gave %d runs, which are not the first %d", shifts, got.Runs, want)
 			}
 		}
+	}
+}
+
+// The address hops on every other tick, so the pilot's runs are cut short.
+func TestAnUnbeatenDefenceIsExactFarBeyondThePilot(t *testing.T) {
+	r := evaluate(t, bind(t, small("", "", "max_ticks: 1100000", every("ip", 2))), mtd.Auto, mtd.Span{Seconds: 3600})
+	if r.Runs != 0 || r.PSuccess != 0 || math.Abs(r.MeanCraftTicks+r.MeanOtherTicks-1_100_000) > 1e-3 {
+		t.Errorf("%+v", r)
 	}
 }
 

@@ -84,7 +84,9 @@ func (e *Evaluator) Evaluate(ctx context.Context, options Options) (*Result, err
 	}
 	realTime := e.inRealTime(ticks, never)
 	if e.craftTime != e.otherTime {
-		exact.horizon = float64(ticks.ticks)
+		if exact.horizon = float64(ticks.ticks); exact.cutShort && r.PSuccess > 1.0/pilotRuns {
+			exact.latest = realTime.end
+		}
 		realTime, err = exact.inRealTime(ctx, max(exact.latest, microseconds(options.Deadline.Seconds)))
 	}
 	if err != nil {
@@ -136,6 +138,7 @@ func (e *Evaluator) fallBack(ctx context.Context, options Options, until limit, 
 	if !refused || options.Method == Exact {
 		return nil, "", cause
 	}
-	outcomes, err := e.sample(ctx, options, until)
+	const leastRuns = 100
+	outcomes, err := e.sample(ctx, options, until, leastRuns)
 	return outcomes, refusal.Reason, err
 }

@@ -116,7 +116,9 @@ func (s *schedule) ask(ctx context.Context, runs []sdk.Run) (answer wire.Respons
 func (s *schedule) timed() bool { return s.traits.Period > 0 || s.traits.Rate > 0 }
 
 // promised reports whether the traits say all there is to the strategy, so that it need not be asked.
-func (s *schedule) promised() bool { return s.traits.Uniform && s.timed() }
+func (s *schedule) promised() bool {
+	return (s.traits.Uniform || s.traits.Other || s.traits.Cycle) && s.timed()
+}
 
 func (s *site) craftTicks(os, service int64) int32 { return s.craft[os*s.Pools[Service]+service] }
 

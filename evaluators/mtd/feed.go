@@ -1,6 +1,10 @@
 package mtd
 
-import "github.com/riposte-irs/riposte/sdk"
+import (
+	"math"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
 
 // feed supplies one run with the shifts of one technique. Its ticks are the strategy's own.
 type feed struct {
@@ -33,11 +37,27 @@ func (f *feed) lookAhead() {
 		if gap == 0 {
 			gap = f.firing.trials(&random)
 		}
-		f.due, f.drawn = f.run.Last.Tick+min(gap, never), random.Below(f.run.Pool)
+		f.due, f.drawn = f.run.Last.Tick+min(gap, never), f.draw(&random, f.run.Last.Value)
 	case len(f.queue) > 0:
 		f.due = f.queue[0].Tick
 	default:
 		f.due = f.run.Until + 1
+	}
+}
+
+// draw returns the value after one shift, as the traits promise it.
+func (f *feed) draw(random *sdk.Random, from int64) int64 {
+	switch pool := f.run.Pool; {
+	case f.traits.Uniform || pool == 1:
+		return random.Below(pool)
+	case f.traits.Other:
+		value := random.Below(pool - 1)
+		if value >= from {
+			value++
+		}
+		return value
+	default:
+		return (from + 1) % pool
 	}
 }
 
@@ -51,14 +71,43 @@ func (f *feed) now(tick, clock int64) int64 {
 
 func (f *feed) starved() bool { return !f.direct && len(f.queue) == 0 }
 
-// skipTo merges the shifts of a direct feed that are due into the last of them.
+// skips reports whether the value after many shifts can be drawn at once.
+func (f *feed) skips() bool { return f.direct && (!f.traits.Cycle || f.traits.Period > 0) }
+
+// skipTo merges the shifts that are due into the last of them.
 func (f *feed) skipTo(now int64) {
-	if period := f.traits.Period; period == 0 {
+	first, ticks, period := f.drawn, now-f.due, f.traits.Period
+	switch {
+	case ticks < max(1, period):
+		return
+	case period == 0:
 		f.due = now
-	} else if now-f.due >= period {
+	default:
 		f.run.Last.Tick = now - (now-1)%period - period
 		f.lookAhead()
 	}
+	if pool := f.run.Pool; f.traits.Cycle {
+		f.drawn = (first + ticks/period) % pool
+	} else if f.traits.Other && pool > 1 {
+		f.drawn = f.wander(first, ticks, now)
+	}
+}
+
+// wander draws where shifts to other values have led after so many ticks. Each shift multiplies by -1/(pool-1)
+// how much likelier than any other the first value is.
+func (f *feed) wander(first, ticks, now int64) int64 {
+	pool := float64(f.run.Pool)
+	factor := -1 / (pool - 1)
+	if f.traits.Period > 0 {
+		ticks /= f.traits.Period
+	} else {
+		factor = 1 - float64(f.traits.Rate*(1-factor))
+	}
+	random := sdk.NewRandom(sdk.Scramble(^f.run.Seed) + uint64(now))
+	if random.Float64()*pool < 1+float64((pool-1)*math.Pow(factor, float64(ticks))) {
+		return first
+	}
+	return f.draw(&random, first)
 }
 
 // pop takes the shift that is due, and returns how far round the pool it moves. With moves in place of

@@ -168,7 +168,7 @@ func (r *run) fire(f *front) (complete bool) {
 				r.starved, complete = append(r.starved, need{feed, now}), false
 				break
 			}
-			if r.fuel--; spent && feed.direct && r.recorder == nil {
+			if r.fuel--; spent && feed.skips() && r.recorder == nil {
 				feed.skipTo(now)
 			} else if r.fuel < 0 {
 				return false
