@@ -23,16 +23,20 @@ type solvedPiece struct {
 
 // exactly plans by value iteration: part by part where their values add up, and else for the whole.
 func (s *system) exactly(ctx context.Context, reduction *model.Reduction, gamma *float64) (*Plan, error) {
+	memory, err := s.spareMemory(1.5)
+	if err != nil {
+		return nil, err
+	}
 	var whole *model.Part
 	if reduction != nil {
-		if plan, err := s.byParts(ctx, reduction); plan != nil || err != nil {
+		if plan, err := s.byParts(ctx, reduction, memory); plan != nil || err != nil {
 			return plan, err
 		}
 		if !reduction.Slight() {
 			whole = reduction.Whole
 		}
 	}
-	solved, err := s.solvePiece(ctx, s.modelOf(whole), gamma, s.options.maxMemory())
+	solved, err := s.solvePiece(ctx, s.modelOf(whole), gamma, memory)
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -73,7 +77,7 @@ func (plan *Plan) adopt(best *vi.Plan) {
 
 // byParts returns nil if the parts are not independent after all: one may fail, which makes the order
 // matter, or can gain once it is secure, for as long as another is not.
-func (s *system) byParts(ctx context.Context, reduction *model.Reduction) (*Plan, error) {
+func (s *system) byParts(ctx context.Context, reduction *model.Reduction, memory int64) (*Plan, error) {
 	if len(reduction.Parts) == 0 {
 		return nil, nil
 	}
@@ -81,7 +85,7 @@ func (s *system) byParts(ctx context.Context, reduction *model.Reduction) (*Plan
 		Solver: SolverVI, Exact: true, GoalProbability: 1, BestGoalProbability: 1, GoalReachable: true,
 		Expected: map[string]float64{}, ExpectedSteps: new(0.0), Policy: s.newPolicy(reduction),
 	}
-	solutions, memory, independent, size := map[*model.Part]*solvedPiece{}, s.options.maxMemory(), true, 0.0
+	solutions, independent, size := map[*model.Part]*solvedPiece{}, true, 0.0
 	for _, part := range reduction.Parts {
 		solved := solutions[part.Equal]
 		if part.Equal == nil {

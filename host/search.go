@@ -39,6 +39,7 @@ type searcher struct {
 	guide   *uct.Guide     // nil for a model written in Go
 	relaxed *model.Relaxed // likewise
 	gamma   *float64
+	memory  int64 // that the model leaves
 
 	mutex  sync.Mutex
 	search *uct.Search
@@ -54,8 +55,12 @@ func discounts(gamma *float64) bool { return gamma != nil && *gamma < 1 }
 // newSearcher prepares a search. Unless the options set an effort for each decision, it thinks about the
 // whole plan now. Either takes at most a share of the time that is left.
 func (s *system) newSearcher(ctx context.Context, reduction *model.Reduction, gamma *float64, c clock, share float64) (*searcher, *Policy, error) {
+	memory, err := s.spareMemory(2)
+	if err != nil {
+		return nil, nil, err
+	}
 	o := &s.options
-	d := &searcher{gamma: gamma, effort: uct.Effort{Rollouts: o.Rollouts, Time: o.Think}}
+	d := &searcher{gamma: gamma, memory: memory, effort: uct.Effort{Rollouts: o.Rollouts, Time: o.Think}}
 	policy := s.newPolicy(reduction)
 	var whole *model.Part
 	if reduction != nil {
@@ -66,13 +71,11 @@ func (s *system) newSearcher(ctx context.Context, reduction *model.Reduction, ga
 	d.model = s.modelOf(whole)
 	policy.add(whole, d)
 	o.report("searching", 0, 0)
-	var err error
 	if s.machine != nil {
-		if d.relaxed, err = policy.reduction.Relax(ctx, whole != nil); err == nil {
-			d.guide, err = uct.NewGuide(ctx, &d.relaxed.Relaxed, o.Workers)
-		}
+		d.relaxed = policy.reduction.Relax(whole != nil)
+		d.guide, err = uct.NewGuide(ctx, &d.relaxed.Relaxed, o.Workers)
 	}
-	options := uct.Options{Guide: d.guide, Lookahead: o.Lookahead, Seed: o.Seed, Workers: o.Workers, MaxMemory: o.maxMemory() / 2}
+	options := uct.Options{Guide: d.guide, Lookahead: o.Lookahead, Seed: o.Seed, Workers: o.Workers, MaxMemory: memory / 2}
 	if discounts(gamma) {
 		options.Discounted, options.Gamma = true, *gamma
 	}

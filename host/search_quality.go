@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/riposte-irs/riposte/evaluators/sim"
@@ -72,12 +71,13 @@ func (s *system) evaluate(ctx context.Context, d *searcher, plan *Plan) error {
 	alone := *s
 	alone.deadline, _ = ctx.Deadline()
 	alone.options.Workers, alone.options.Progress = 1, nil
-	solved, err := alone.solvePiece(ctx, &following{Model: mdp.Fork(d.model), decide: func(state mdp.State) (int, error) {
+	alone.only = func(state mdp.State) (int, error) {
 		if d.search.Crowded(0.95) {
 			return -1, &MemoryError{}
 		}
 		return d.action(ctx, state)
-	}}, d.gamma, min(mostMemory, s.options.maxMemory()/4))
+	}
+	solved, err := alone.solvePiece(ctx, d.model, d.gamma, min(mostMemory, d.memory/4))
 	if err != nil {
 		return err
 	}
@@ -120,23 +120,4 @@ func (d *searcher) bound(plan *Plan, sure bool) {
 	if interval := &plan.Search.Interval; plan.GoalProbability == 1 || plan.Bounds.High == 0 {
 		interval[1] = max(plan.Search.Estimate, min(interval[1], plan.Bounds.High))
 	}
-}
-
-// following is a model in which only the action of a policy can run. It is for one goroutine.
-type following struct {
-	mdp.Model
-	decide func(mdp.State) (int, error)
-	state  mdp.State
-	action int
-}
-
-func (f *following) Apply(state mdp.State, action int, out *mdp.Outcomes) (err error) {
-	if !slices.Equal(state, f.state) {
-		f.state = append(f.state[:0], state...)
-		f.action, err = f.decide(state)
-	}
-	if err != nil || action != f.action {
-		return err
-	}
-	return f.Model.Apply(state, action, out)
 }

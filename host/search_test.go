@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"errors"
 	"math"
 	"reflect"
 	"runtime"
@@ -83,6 +84,26 @@ func TestAutoSearchesWhatDoesNotFit(t *testing.T) {
 	}
 	if action, err := got.Policy.Action(t.Context(), map[string]any{"infected7": true}); action == "" || err != nil {
 		t.Errorf("in another state: %q, %v", action, err)
+	}
+}
+
+// The successors of the first state alone would outgrow the limit.
+func TestWideModelsKeepToTheMemoryLimit(t *testing.T) {
+	model := load(t, families.Worm(1500))
+	options := host.Options{Solver: host.SolverVI, MaxMemory: 36 << 20, Budget: 1 << 40}
+	refusedAt := func() int {
+		_, err := model.Plan(t.Context(), options)
+		limit, ok := errors.AsType[*host.MemoryError](err)
+		if !ok {
+			t.Fatal(err)
+		}
+		return limit.States
+	}
+	if states := refusedAt(); states == 0 || states > 4000 {
+		t.Errorf("exploring stopped at %d states, and the first has 4,500 successors", states)
+	}
+	if options.Solver, options.MaxMemory = host.SolverAuto, 20<<20; refusedAt() != 0 {
+		t.Error("it began to plan with no room for the model itself")
 	}
 }
 

@@ -22,7 +22,9 @@ import (
 type system struct {
 	options  Options
 	mdp      mdp.Model
-	deadline time.Time // of the exploration at hand, if it has one
+	deadline time.Time                    // of the exploration at hand, if it has one
+	only     func(mdp.State) (int, error) // the policy that it keeps to, if any
+	pricing  *pricing                     // set while trade-offs are weighed
 	// These are nil for a model written in Go.
 	file    *model.Model
 	machine *model.Machine
@@ -143,16 +145,36 @@ func (s *system) from(start model.State) (*system, error) {
 	return &moved, nil
 }
 
+// spareMemory is the limit without the model, which with thousands of hosts takes hundreds of megabytes. It
+// counts that many times, to allow for what is made from it and for the collector.
+func (s *system) spareMemory(times float64) (int64, error) {
+	limit := s.options.maxMemory()
+	if s.machine == nil {
+		return limit, nil
+	}
+	if spare := limit - int64(times*float64(s.machine.Bytes())); spare > 0 {
+		return spare, nil
+	}
+	return 0, &MemoryError{Limit: limit}
+}
+
 func (s *system) exploring(memory int64) statespace.Options {
 	o := &s.options
 	return statespace.Options{
-		Workers: o.Workers, MaxMemory: memory, Deadline: s.deadline, Progress: func(states int) { o.report("exploring", states, 0) },
+		Workers: o.Workers, MaxMemory: memory, Deadline: s.deadline, Policy: s.only,
+		Progress: func(states int) { o.report("exploring", states, 0) },
 	}
 }
 
 func (s *system) exploreWithin(ctx context.Context, m mdp.Model, memory int64) (*statespace.Space, error) {
-	space, err := statespace.Explore(ctx, m, s.exploring(memory))
-	return space, s.explain(err)
+	explore := func() (*statespace.Space, error) {
+		space, err := statespace.Explore(ctx, m, s.exploring(memory))
+		return space, s.explain(err)
+	}
+	if s.pricing != nil {
+		return s.pricing.space(m, explore)
+	}
+	return explore()
 }
 
 func (s *system) solve(ctx context.Context, space *statespace.Space, gamma *float64) (*vi.Solution, error) {

@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/evaluators/tradeoff"
 	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/model"
+	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
 // The limits of [TradeoffOptions].
@@ -68,19 +71,19 @@ func (m *Model) Tradeoffs(ctx context.Context, options TradeoffOptions) (*Tradeo
 		return nil, err
 	}
 	result.State, result.Changes = s.describeStart()
+	priced, err := s.newPricing(result.Metrics)
+	if err != nil {
+		return nil, err
+	}
 	frontier, limit := tradeoff.New(len(result.Metrics)), cmp.Or(options.MaxPlans, DefaultMaxPlans)
 	var found []Tradeoff
 	weights := frontier.Next()
 	for ; weights != nil; weights = frontier.Next() {
-		plan, err := s.pricedPlan(ctx, result.Metrics, weights, c)
+		plan, costs, err := priced.plan(ctx, weights, c)
 		if errors.Is(err, ErrBudget) && len(found) > 0 {
 			break
 		} else if err != nil {
 			return nil, err
-		}
-		costs := make([]float64, len(weights))
-		for i, name := range result.Metrics {
-			costs[i] = plan.Expected[name] / s.file.Largest(name)
 		}
 		if len(found) == limit && frontier.Improves(costs) {
 			break
@@ -122,17 +125,58 @@ func (s *system) metricsToWeigh(o *TradeoffOptions) ([]string, error) {
 	return metrics, nil
 }
 
-// pricedPlan plans for weights on the metrics, each scaled by its largest value.
-func (s *system) pricedPlan(ctx context.Context, metrics []string, weights []float64, c clock) (*Plan, error) {
-	prices := map[string]float64{}
-	for i, name := range metrics {
-		prices[name] = weights[i] / s.file.Largest(name)
-	}
-	priced, err := s.as(s.file.Priced(prices))
+// pricing plans for one weighting after another. Only rewards differ, so it reduces and explores once.
+type pricing struct {
+	system    *system
+	reduction *model.Reduction
+	spaces    map[mdp.Model]*statespace.Space
+	metrics   []string
+	largest   []float64 // by metric
+	weights   []float64 // of the plan at hand
+}
+
+func (s *system) newPricing(metrics []string) (*pricing, error) {
+	priced, err := s.as(s.file.ForPricing(metrics))
 	if err != nil {
 		return nil, err
 	}
-	return priced.tryExactly(ctx, priced.reduce(nil), nil, c, 1)
+	p := &pricing{system: priced, reduction: priced.reduce(nil), spaces: map[mdp.Model]*statespace.Space{}, metrics: metrics}
+	for _, name := range metrics {
+		p.largest = append(p.largest, s.file.Largest(name))
+	}
+	priced.pricing = p
+	return p, nil
+}
+
+// plan takes weights on the metrics, each scaled by its largest value, and also returns the totals so scaled.
+func (p *pricing) plan(ctx context.Context, weights []float64, c clock) (plan *Plan, costs []float64, err error) {
+	p.weights = weights
+	plan, err = p.system.tryExactly(ctx, p.reduction, nil, c, 1)
+	for i := 0; err == nil && i < len(p.metrics); i++ {
+		costs = append(costs, plan.Expected[p.metrics[i]]/p.largest[i])
+	}
+	return plan, costs, err
+}
+
+// space returns that of a model, with the rewards of the weights at hand.
+func (p *pricing) space(m mdp.Model, explore func() (*statespace.Space, error)) (_ *statespace.Space, err error) {
+	if p.spaces[m] == nil {
+		if p.spaces[m], err = explore(); err != nil {
+			return nil, err
+		}
+	}
+	space := *p.spaces[m]
+	rewards := make([]float64, len(space.Actions))
+	for action, a := range space.Actions {
+		for i, name := range p.metrics {
+			rewards[action] -= float64(p.weights[i] / p.largest[i] * a.Metrics[name])
+		}
+	}
+	space.Kinds = slices.Clone(space.Kinds)
+	for i := range space.Kinds {
+		space.Kinds[i].Reward = rewards[space.Kinds[i].Action]
+	}
+	return &space, nil
 }
 
 // weigh gives each plan weights with as few digits as still single it out.

@@ -67,8 +67,8 @@ func (m *memory) pool(hopeful []bool) *memory {
 }
 
 func (m *memory) change(from, to uint32) (hash uint64) {
-	for i, word := range m.States.State(from) {
-		hash = sdk.Scramble(hash ^ word ^ m.States.State(to)[i])
+	for i := range m.States.Width() {
+		hash = sdk.Scramble(hash ^ m.States.Word(from, i) ^ m.States.Word(to, i))
 	}
 	return hash
 }
@@ -97,7 +97,7 @@ func (p *pooler) apply(s uint32, pool []tally, hopeful []bool) (seen []tally) {
 	for _, t := range pool {
 		next := slices.Clone(p.States.State(s))
 		for i := range next {
-			next[i] ^= p.States.State(t.from)[i] ^ p.States.State(t.to)[i]
+			next[i] ^= p.States.Word(t.from, i) ^ p.States.Word(t.to, i)
 		}
 		if id, found := p.States.Find(next); found {
 			t.to = id
@@ -141,7 +141,7 @@ func (p *pooler) split(samples []sample) {
 	}
 	var halves [2][]sample
 	for _, s := range samples {
-		side := p.States.State(s.state)[word] >> bit & 1
+		side := p.States.Word(s.state, word) >> bit & 1
 		halves[side] = append(halves[side], s)
 	}
 	p.split(halves[0])
@@ -154,7 +154,7 @@ func (p *pooler) bestBit(samples []sample, all []tally, positions map[uint64]int
 	for w, first := range p.States.State(samples[0].state) {
 		var varying uint64
 		for _, s := range samples {
-			varying |= p.States.State(s.state)[w] ^ first
+			varying |= p.States.Word(s.state, w) ^ first
 		}
 		for ; varying != 0; varying &= varying - 1 {
 			b := bits.TrailingZeros64(varying)
@@ -164,7 +164,7 @@ func (p *pooler) bestBit(samples []sample, all []tally, positions map[uint64]int
 			halves := [2][]tally{make([]tally, len(all)), make([]tally, len(all))}
 			for _, s := range samples {
 				for _, t := range s.seen {
-					halves[p.States.State(s.state)[w]>>b&1][positions[t.change]].count += t.count
+					halves[p.States.Word(s.state, w)>>b&1][positions[t.change]].count += t.count
 				}
 			}
 			if g := likelihood(halves[0]) + likelihood(halves[1]) - likelihood(all); g > gain {

@@ -10,11 +10,15 @@ import (
 
 // expander turns states into rows of the graph, on one goroutine.
 type expander struct {
-	space    *Space
-	model    mdp.Model
-	writer   Writer
-	cache    kindCache
-	memos    []memo // by action, once they are in use
+	space  *Space
+	model  mdp.Model
+	writer Writer
+	cache  kindCache
+	memos  []memo // by action, once they are in use
+	policy func(mdp.State) (int, error)
+	// admit says whether so many words of successors, which have no numbers yet, can still be afforded.
+	admit    func(words int) error
+	state    mdp.State
 	outcomes mdp.Outcomes
 	kind     Kind
 
@@ -45,12 +49,18 @@ type findings struct {
 }
 
 func (e *expander) expand(id uint32) (err error) {
-	state := e.space.States.State(id)
+	state := e.space.States.StateIn(&e.state, id)
 	if e.space.Goal[id], err = e.model.Goal(state); err != nil || e.space.Goal[id] {
 		return err
 	}
-	before := len(e.kinds)
-	for action := 0; action < len(e.space.Actions); action++ {
+	before, action, end := len(e.kinds), 0, len(e.space.Actions)
+	if e.policy != nil {
+		if action, err = e.policy(state); err != nil || action < 0 {
+			return err
+		}
+		end = action + 1
+	}
+	for ; action < end; action++ {
 		if e.memos != nil && e.memos[action].cases != nil {
 			if action = e.recall(state[0], action); action == len(e.memos) {
 				break
@@ -59,6 +69,12 @@ func (e *expander) expand(id uint32) (err error) {
 		kinds, successors := len(e.kinds), len(e.successors)
 		if err := e.apply(state, action); err != nil {
 			return err
+		}
+		// With thousands of hosts, the successors of a single state can exceed any limit.
+		if len(e.successors)/admitEvery > successors/admitEvery {
+			if err := e.admit(len(e.successors)); err != nil {
+				return err
+			}
 		}
 		if e.memos != nil {
 			e.memos[action].remember(state[0], e.kinds[kinds:], e.successors[successors:])

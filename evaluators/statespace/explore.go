@@ -51,6 +51,8 @@ type Options struct {
 	Deadline time.Time
 	// Progress, if set, is told now and then how many states have been found.
 	Progress func(states int)
+	// Policy, if set, gives the only action to take in a state, or -1 for none. Each worker calls it.
+	Policy func(mdp.State) (int, error)
 }
 
 // LimitError reports that a model needs more memory than it may use.
@@ -68,6 +70,7 @@ const (
 	solverBytesPerState = 96
 	largestBatch        = 1 << 15
 	batchWords          = 1 << 20 // of successor states, which bounds the memory of a batch
+	admitEvery          = 1 << 18 // words of one state's successors
 	reportEvery         = 1 << 13
 	grain               = 128
 	lookUpTogether      = 256  // words of successor states
@@ -84,6 +87,7 @@ type explorer struct {
 	stopped   func() error // asked directly, since no other goroutine gets a turn in WebAssembly
 	began     time.Time
 	first     int   // state of the batch at hand
+	known     int   // states, when it began
 	batch     int64 // its number, from 1
 
 	numbering sync.Mutex
@@ -104,7 +108,7 @@ func Explore(ctx context.Context, model mdp.Model, options Options) (*Space, err
 	if options.MaxMemory <= 0 {
 		options.MaxMemory = math.MaxInt64
 	}
-	space := &Space{Graph: new(Graph), States: NewIndex(len(start)), Actions: model.Actions()}
+	space := &Space{Graph: new(Graph), States: NewIndex(len(start)), Actions: model.Actions(), Spare: options.MaxMemory}
 	space.States.Add(start)
 	x := &explorer{Options: options, space: space, model: model, stopped: ctx.Err, expanders: make([]*expander, options.Workers)}
 	x.kinds.actions, x.began = space.Actions, time.Now()
@@ -128,7 +132,7 @@ func (x *explorer) run() error {
 		for len(x.found) < runs {
 			x.found = append(x.found, new(findings))
 		}
-		x.batch, x.numbered, x.edges = x.batch+1, 0, 0
+		x.batch, x.known, x.numbered, x.edges = x.batch+1, space.States.Len(), 0, 0
 		parallel.For(x.Workers, n, grain, expandRun)
 		if x.number(false); x.numbered < runs {
 			return x.found[x.numbered].err
@@ -142,7 +146,7 @@ func (x *explorer) run() error {
 		if space.Spare = x.MaxMemory - x.bytes(); space.Spare < 0 || space.States.Len() > maxStates {
 			return &LimitError{space.States.Len()}
 		}
-		if x.tooSlow() {
+		if x.first >= 100 && x.tooSlow(space.States.Len(), x.first) {
 			return ErrTooSlow
 		}
 		if x.Progress != nil && x.first-reported >= reportEvery {
@@ -155,23 +159,37 @@ func (x *explorer) run() error {
 
 // tooSlow lets a caller turn to something else long before the deadline. Most models keep up their early pace,
 // and the rest need less time to speed up than solving will take.
-func (x *explorer) tooSlow() bool {
-	if x.Deadline.IsZero() || x.first < 100 {
+func (x *explorer) tooSlow(found, expanded int) bool {
+	if x.Deadline.IsZero() {
 		return false
 	}
 	spent, allowed := time.Since(x.began), x.Deadline.Sub(x.began)
-	return spent > allowed/50 && spent.Seconds()*float64(x.space.States.Len())/float64(x.first) > allowed.Seconds()
+	return spent > allowed/50 && spent.Seconds()*float64(found)/float64(expanded) > allowed.Seconds()
+}
+
+// admit allows for the copies that successors go through until they have numbers.
+func (x *explorer) admit(words int) error {
+	const bytesPerWord = 4 * 8
+	found := x.known + words/x.space.States.width
+	switch {
+	case int64(words)*bytesPerWord > x.space.Spare:
+		return &LimitError{found}
+	case x.tooSlow(found, x.first+1):
+		return ErrTooSlow
+	default:
+		return x.stopped()
+	}
 }
 
 func (x *explorer) expandRun(worker, from, to int) {
 	if x.expanders[worker] == nil {
 		x.expanders[worker] = &expander{
-			space: x.space, model: mdp.Fork(x.model),
+			space: x.space, model: mdp.Fork(x.model), policy: x.Policy, admit: x.admit,
 			writer: Writer{Graph: x.space.Graph}, cache: kindCache{table: &x.kinds},
 		}
 	}
 	e, found := x.expanders[worker], x.found[from/grain]
-	if local, ok := x.model.(mdp.Local); ok && e.memos == nil && x.first >= memoiseAfter && x.space.States.width == 1 {
+	if local, ok := x.model.(mdp.Local); ok && e.memos == nil && x.Policy == nil && x.first >= memoiseAfter && x.space.States.width == 1 {
 		e.memos = newMemos(local, len(x.space.Actions))
 	}
 	found.states, found.blanks, found.edges = found.states[:0], found.blanks[:0], 0

@@ -19,7 +19,7 @@ type row struct{ slab, at, choices, edges uint32 }
 
 const (
 	bytesPerRow  = 16
-	smallestSlab = 1 << 10
+	smallestSlab = 1 << 8
 	largestSlab  = 1 << 21
 )
 

@@ -19,17 +19,19 @@ const absent = math.MaxUint32
 // is empty.
 type Index struct {
 	width  int
-	states []uint64 // with room for more
-	room   int      // the number of states that fit before something must be rebuilt
-	limit  uint64   // the largest first word that does
+	states []uint64    // with room for more
+	wide   []wideState // in their place, from wideFrom words on
+	room   int         // the number of states that fit before something must be rebuilt
+	limit  uint64      // the largest first word that does
 
 	slots  []uint64 // a tag above a number; open addressing, at most half full
 	shift  uint
 	direct []uint32
 
-	_     [64]byte // readers never need what follows
-	count int
-	used  uint64 // the bits that the first word of some state has set
+	_         [64]byte // readers never need what follows
+	count     int
+	wideBytes int64
+	used      uint64 // the bits that the first word of some state has set
 }
 
 // sparsest is the most entries of the array for each state.
@@ -50,8 +52,28 @@ func (x *Index) Width() int { return x.width }
 
 // State returns the state with that number. The caller must not change it.
 func (x *Index) State(id uint32) mdp.State {
+	if x.wide != nil {
+		return x.wide[id].appendTo(nil)
+	}
 	at := int(id) * x.width
 	return x.states[at : at+x.width : at+x.width]
+}
+
+// StateIn is State, but spares an allocation if a wide state fits the buffer, which it then overwrites.
+func (x *Index) StateIn(buffer *mdp.State, id uint32) mdp.State {
+	if x.wide == nil {
+		return x.states[int(id)*x.width:][:x.width:x.width]
+	}
+	*buffer = x.wide[id].appendTo((*buffer)[:0])
+	return *buffer
+}
+
+// Word returns one word of a state.
+func (x *Index) Word(id uint32, word int) uint64 {
+	if x.wide != nil {
+		return x.wide[id].word(word)
+	}
+	return x.states[int(id)*x.width+word]
 }
 
 // Find returns the number of s, if it has one.
@@ -71,6 +93,13 @@ func (x *Index) findAll(states []uint64, ids []uint32) {
 			if ids[i] = absent; word < uint64(len(direct)) {
 				ids[i] = atomic.LoadUint32(&direct[word]) - 1
 			}
+		}
+		return
+	}
+	if x.wide != nil {
+		for i := range ids {
+			s := states[i*x.width:][:x.width]
+			_, ids[i] = x.probe(s, wideDigest(s))
 		}
 		return
 	}
@@ -106,22 +135,33 @@ func (x *Index) tryAdd(s mdp.State) uint32 {
 	}
 	var slot *uint64
 	var id uint32
-	if x.direct != nil {
+	var d uint64
+	switch {
+	case x.direct != nil:
 		id = x.direct[s[0]] - 1
-	} else {
-		slot, id = x.probe(s, digest(s))
+	case x.wide != nil:
+		d = wideDigest(s)
+		slot, id = x.probe(s, d)
+	default:
+		d = digest(s)
+		slot, id = x.probe(s, d)
 	}
 	if id != absent || x.count == x.room {
 		return id
 	}
-	for i, word := range s {
-		x.states[x.count*x.width+i] = word
+	if x.wide != nil {
+		stored, bytes := compress(s, x.wide[max(0, x.count-1)].base, d)
+		x.wide[x.count], x.wideBytes = stored, x.wideBytes+bytes
+	} else {
+		for i, word := range s {
+			x.states[x.count*x.width+i] = word
+		}
 	}
 	x.used |= s[0]
 	if x.count++; slot == nil {
 		atomic.StoreUint32(&x.direct[s[0]], uint32(x.count))
 	} else {
-		atomic.StoreUint64(slot, tag(digest(s))|uint64(x.count))
+		atomic.StoreUint64(slot, tag(d)|uint64(x.count))
 	}
 	return uint32(x.count - 1)
 }
@@ -134,10 +174,24 @@ func (x *Index) probe(s mdp.State, d uint64) (*uint64, uint32) {
 	for at := x.home(d); ; at = (at + 1) & mask {
 		entry := atomic.LoadUint64(&x.slots[at])
 		id := uint32(entry) - 1
-		if entry == 0 || entry&^math.MaxUint32 == want && (!compare || same(s, x.State(id))) {
+		if entry == 0 || entry&^math.MaxUint32 == want && (!compare || x.holds(id, s)) {
 			return &x.slots[at], id
 		}
 	}
+}
+
+func (x *Index) holds(id uint32, s mdp.State) bool {
+	if x.wide != nil {
+		return x.wide[id].equals(s)
+	}
+	return same(s, x.states[int(id)*x.width:])
+}
+
+func (x *Index) digestOf(id uint32) uint64 {
+	if x.wide != nil {
+		return x.wide[id].digest
+	}
+	return digest(x.states[int(id)*x.width:][:x.width])
 }
 
 func (x *Index) home(d uint64) uint64 { return (d ^ d>>32) * golden >> (x.shift & 63) }
@@ -145,8 +199,11 @@ func (x *Index) home(d uint64) uint64 { return (d ^ d>>32) * golden >> (x.shift 
 // rebuild makes room for one more state, with the bits that are used.
 func (x *Index) rebuild() {
 	if x.count == x.room {
-		x.room = max(512, 2*x.room)
-		x.states = bulk.Extend(x.states, x.room*x.width)
+		if x.room = max(128, 2*x.room); x.width >= wideFrom {
+			x.wide = bulk.Extend(x.wide, x.room)
+		} else {
+			x.states = bulk.Extend(x.states, x.room*x.width)
+		}
 	}
 	span := bits.Len64(x.used)
 	if x.width > 1 {
@@ -170,7 +227,7 @@ func (x *Index) rebuild() {
 	slots := bulk.Make[uint64](2 * x.room)
 	x.slots, x.shift = slots, uint(64-bits.TrailingZeros(uint(len(slots))))
 	for id := range uint32(x.count) {
-		d := digest(x.State(id))
+		d := x.digestOf(id)
 		at := x.home(d)
 		for slots[at] != 0 {
 			at = (at + 1) & uint64(len(slots)-1)
@@ -180,7 +237,9 @@ func (x *Index) rebuild() {
 }
 
 // Bytes is the memory that the index holds.
-func (x *Index) Bytes() int64 { return 8*int64(cap(x.states)+len(x.slots)) + 4*int64(len(x.direct)) }
+func (x *Index) Bytes() int64 {
+	return 8*int64(cap(x.states)+len(x.slots)) + 4*int64(len(x.direct)) + bytesPerWideState*int64(cap(x.wide)) + x.wideBytes
+}
 
 const golden = 0x9E3779B97F4A7C15
 

@@ -9,6 +9,31 @@ import (
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
+// Wide states are stored by their differences, so they wander by a few words at a time, and now and then come back.
+func TestIndexKeepsWideStatesSmall(t *testing.T) {
+	const width = 200
+	random := rand.New(rand.NewPCG(7, 8))
+	index, want, state := statespace.NewIndex(width), map[[width]uint64]uint32{}, [width]uint64{}
+	for step := range 20_000 {
+		state[(step/50+random.IntN(3))%width] = random.Uint64N(4) << 62
+		id, known := want[state]
+		if got, found := index.Find(state[:]); found != known || found && got != id {
+			t.Fatalf("step %d found as %d, %v; want %d, %v", step, got, found, id, known)
+		}
+		if !known {
+			want[state] = index.Add(state[:])
+		}
+	}
+	for state, id := range want {
+		if word := random.IntN(width); !slices.Equal(index.State(id), state[:]) || index.Word(id, word) != state[word] {
+			t.Fatalf("state %d has changed", id)
+		}
+	}
+	if full := int64(8 * width * len(want)); index.Len() != len(want) || index.Bytes() > full/4 {
+		t.Errorf("%d states of %d take %d bytes, against %d in full", index.Len(), len(want), index.Bytes(), full)
+	}
+}
+
 // The ranges widen as states come, which takes the index from hashing to its array and back.
 func TestIndexAgreesWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))

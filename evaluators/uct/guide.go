@@ -71,14 +71,14 @@ func NewGuide(ctx context.Context, relaxed *Relaxed, workers int) (*Guide, error
 	if cheapest := slices.DeleteFunc(slices.Clone(relaxed.Costs), func(cost float64) bool { return cost == 0 }); len(cheapest) > 0 {
 		g.stepCost = 1e-3 * slices.Min(cheapest)
 	}
-	for i, r := range relaxed.Parts {
-		for _, a := range r.Actions {
-			g.partsOf[a.Action] = append(g.partsOf[a.Action], i)
+	for i, actions := range relaxed.Parts {
+		for _, action := range actions {
+			g.partsOf[action] = append(g.partsOf[action], i)
 		}
 	}
 	left := slices.Clone(relaxed.Costs)
 	for i := range relaxed.Parts {
-		model := newRelaxedModel(&relaxed.Parts[i])
+		model := newRelaxedModel(relaxed.Relax(i))
 		space, err := statespace.Explore(ctx, model, statespace.Options{Workers: workers})
 		if err == nil {
 			err = g.solve(ctx, solving{model, space, workers}, left)
@@ -146,6 +146,7 @@ func (g *Guide) solve(ctx context.Context, s solving, left []float64) error {
 	}
 	slices.Sort(p.near)
 	p.near = slices.DeleteFunc(slices.Compact(p.near), func(action int) bool { return slices.Contains(g.partsOf[action], len(g.parts)) })
+	p.near = slices.Clone(p.near) // which frees its room
 	g.parts = append(g.parts, p)
 	if p.risk != nil {
 		g.Chance = min(g.Chance, max(0, 1-p.risk[s.Relaxation.Start]))

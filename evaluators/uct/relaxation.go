@@ -8,7 +8,9 @@ import (
 
 // Relaxed is a model seen through several relaxations, which share no attribute.
 type Relaxed struct {
-	Parts []Relaxation
+	// Parts lists, for each, the actions that can change it. Relax makes one, since all at once are large.
+	Parts [][]int
+	Relax func(part int) *Relaxation
 	// Costs holds, by action, a cost that each use of it has at least. The parts share it out.
 	Costs []float64
 	// Near lists, by action, others that read or set the same attributes.

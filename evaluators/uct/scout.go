@@ -73,7 +73,7 @@ func (c *scout) run(t *trial) {
 
 func (c *scout) play(t *trial) error {
 	g := &c.search.graph
-	c.state = append(c.state[:0], g.states.State(uint32(t.from))...)
+	c.state = append(c.state[:0], g.states.StateIn(&c.ahead, uint32(t.from))...)
 	guess, tried := g.nodes[t.from].guess, g.nodes[t.from].first
 	if t.branch != none {
 		b := &g.branches[t.branch]
@@ -89,7 +89,7 @@ func (c *scout) play(t *trial) error {
 	}
 	for {
 		c.recent[hash(c.state)] = int32(len(t.moves))
-		t.moves, t.states = append(t.moves, move{guess: guess}), append(t.states, c.state...)
+		t.moves, t.states = append(t.moves, move{guess: guess}), append(roomy(t.states, len(c.state)), c.state...)
 		if t.cutOff = len(t.moves) > t.depth; t.cutOff {
 			return nil
 		}

@@ -118,7 +118,7 @@ func (s *Search) sample(e *edge) int32 {
 
 // absorb adds what a trial found to the graph, and backs up all that it passed.
 func (s *Search) absorb(t *trial) {
-	base, words := len(t.path), len(s.states.State(0))
+	base, words := len(t.path), s.states.Width()
 	for i := range t.moves {
 		t.path = append(t.path, s.add(t.states[i*words:][:words], t.moves[i].guess))
 	}

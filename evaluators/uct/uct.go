@@ -160,7 +160,7 @@ func (s *Search) settle(ctx context.Context, id int32, wholeWay bool) error {
 			return err
 		}
 		s.buryIfShut(id)
-		s.wasted += (s.walked-walked)/16 + (s.steps-steps)*(2+len(s.states.State(0))/8)
+		s.wasted += (s.walked-walked)/16 + (s.steps-steps)*(2+s.states.Width()/8)
 	}
 	s.nodes[id].decided = true
 	return nil

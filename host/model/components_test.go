@@ -168,8 +168,9 @@ func FuzzInstanceRules(f *testing.F) {
 			}
 			start, _ := m.Start("")
 			machine, _ := m.Machine(start, nil)
-			if _, err := machine.Reduce(false).Relax(t.Context(), true); err != nil {
-				t.Fatal(err)
+			relaxed := machine.Reduce(false).Relax(true)
+			for part := range relaxed.Parts {
+				relaxed.Relax(part)
 			}
 		}
 	})

@@ -174,6 +174,12 @@ func (c *Machine) bindOutcome(o outcome) boundOutcome {
 	return b
 }
 
+// Bytes is about the memory that the machine holds, with its model and a reduction.
+func (c *Machine) Bytes() int64 {
+	const perAction, perAttribute = 2800, 1000
+	return int64(perAction*len(c.actions) + perAttribute*len(c.layout.Fields))
+}
+
 // Start implements [mdp.Model].
 func (c *Machine) Start() mdp.State { return slices.Clone(c.start) }
 

@@ -7,13 +7,17 @@ import (
 	"github.com/riposte-irs/riposte/host/internal/rules"
 )
 
-// Priced returns the model in which an action's reward is minus the price of its metrics.
-func (m *Model) Priced(prices map[string]float64) *Model {
+// ForPricing returns a model whose reduction holds under any prices on some metrics. The reward of an action
+// is 1 if some prices make it gain, and otherwise 0.
+func (m *Model) ForPricing(metrics []string) *Model {
+	gaining, costing := m.scope.Fixed(1), m.scope.Fixed(0)
 	priced := *m
 	priced.actions = slices.Clone(m.actions)
 	for i := range priced.actions {
 		a := &priced.actions[i]
-		a.reward.Rule = m.scope.Fixed(-m.price(a, prices))
+		if a.reward.Rule = costing; slices.ContainsFunc(metrics, func(name string) bool { return a.Metrics[name] < 0 }) {
+			a.reward.Rule = gaining
+		}
 	}
 	return &priced
 }

@@ -9,7 +9,7 @@ import (
 
 // Recoverable reports whether the rules prove that the model has no dead end, so that the best plan is sure
 // to reach the goal. The proof is an order of the groups in which each, from any state and with luck, can
-// be made secure without disturbing those before it.
+// be made secure without disturbing those before it. A guide must have been made first.
 func (x *Relaxed) Recoverable(ctx context.Context) bool {
 	r := x.reduction
 	if slices.ContainsFunc(r.goal, func(c conjunct) bool {
@@ -36,7 +36,7 @@ func (x *Relaxed) secure(g *group, secured map[*group]bool) bool {
 		return slices.ContainsFunc(c.reads, func(i int) bool { return x.groupOf[i] != g && !secured[x.groupOf[i]] })
 	})
 	var ends []uint64
-	sources, known := map[uint64][]uint64{}, make([]map[uint64][]uint64, len(g.actions))
+	sources, known := make([][]uint64, 1<<g.layout.Width()), make([]map[uint64][]uint64, len(g.actions))
 	masks := make([]uint64, len(g.actions))
 	for i, action := range g.actions {
 		known[i], masks[i] = map[uint64][]uint64{}, g.mask(x.reduction.involved(action))
@@ -58,7 +58,7 @@ func (x *Relaxed) secure(g *group, secured map[*group]bool) bool {
 			}
 		})
 	}
-	reaching, seen := slices.Clone(ends), map[uint64]bool{}
+	reaching, seen := slices.Clone(ends), make([]bool, len(sources))
 	for _, key := range ends {
 		seen[key] = true
 	}

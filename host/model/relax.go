@@ -1,7 +1,6 @@
 package model
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -19,6 +18,7 @@ type Relaxed struct {
 	analyser  *rules.Analyser
 	groups    []*group
 	groupOf   []*group // by attribute
+	values    []uint64 // scratch
 }
 
 type group struct {
@@ -26,15 +26,15 @@ type group struct {
 	layout     *rules.Layout
 	actions    []int // of the machine
 	goal       []conjunct
-	keys       []uint64 // that can be reached
+	keys       []uint64 // that can be reached, once the guide has asked for the part
 }
 
 const mostNear = 32
 
 // Relax returns the relaxations of a reduced machine, for a search of Whole or, if not reduced, of the
 // machine itself.
-func (r *Reduction) Relax(ctx context.Context, reduced bool) (*Relaxed, error) {
-	searched, numbers := r.machine, map[int]int{}
+func (r *Reduction) Relax(reduced bool) *Relaxed {
+	searched, numbers := r.machine, make([]int, len(r.effects))
 	for i, action := range r.Whole.Actions {
 		if numbers[action] = action; reduced {
 			numbers[action] = i
@@ -53,20 +53,26 @@ func (r *Reduction) Relax(ctx context.Context, reduced bool) (*Relaxed, error) {
 			users[attribute] = append(users[attribute], numbers[action])
 		}
 	}
+	var near []int
 	for _, action := range r.Whole.Actions {
-		var near []int
+		near = near[:0]
 		for _, attribute := range r.interacts(action) {
 			if len(users[attribute]) <= mostNear && len(near) < 4*mostNear {
 				near = append(near, users[attribute]...)
 			}
 		}
-		x.Near[numbers[action]] = distinct(near)
+		x.Near[numbers[action]] = slices.Clone(distinct(near))
 	}
 	x.Senses = x.senses(searched, numbers)
 	for _, g := range x.groups {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		actions := make([]int, len(g.actions))
+		for i, action := range g.actions {
+			actions[i] = numbers[action]
 		}
+		x.Parts = append(x.Parts, actions)
+	}
+	x.Relax = func(number int) *uct.Relaxation {
+		g := x.groups[number]
 		part := x.relax(g)
 		part.Key = searched.layout.Onto(g.layout, g.attributes).Key
 		part.Start = part.Key(searched.start)
@@ -74,9 +80,9 @@ func (r *Reduction) Relax(ctx context.Context, reduced bool) (*Relaxed, error) {
 		for i := range part.Actions {
 			part.Actions[i].Action = numbers[part.Actions[i].Action]
 		}
-		x.Parts = append(x.Parts, part)
+		return &part
 	}
-	return x, nil
+	return x
 }
 
 func (x *Relaxed) findGroups() {
@@ -205,7 +211,7 @@ func (x *Relaxed) choices(g *group, key uint64, action int) []uct.Choice {
 	if x.analyser.Condition(a.when.Rule).High == 0 {
 		return []uct.Choice{}
 	}
-	var prospects []prospect
+	prospects := make([]prospect, 0, 4)
 	for _, o := range a.outcomes {
 		p := prospect{p: x.analyser.Number(o.p.Rule, nil), flips: x.flips(g, key, o)}
 		if p.p.High <= 0 || len(p.flips) == 0 {
@@ -224,16 +230,20 @@ func (x *Relaxed) choices(g *group, key uint64, action int) []uct.Choice {
 	return extremeChoices(prospects)
 }
 
+// noFlips is shared, and never changed.
+var noFlips = []uint64{0}
+
 // flips lists the ways in which an outcome may change a key. A value out of range is left out, as it fails.
 func (x *Relaxed) flips(g *group, key uint64, o outcome) []uint64 {
-	all := []uint64{0}
+	all := noFlips
 	for _, set := range o.set {
 		if x.groupOf[set.attribute] != g {
 			continue
 		}
 		f := g.layout.Field(set.attribute)
 		var longer []uint64
-		for bits := range f.Within(x.analyser.Assignment(set.value.Rule, f.Attribute)) {
+		x.values = f.AppendWithin(x.values[:0], x.analyser.Assignment(set.value.Rule, f.Attribute))
+		for _, bits := range x.values {
 			for _, flips := range all {
 				longer = append(longer, flips|(key^bits)&f.Mask)
 			}

@@ -10,7 +10,7 @@ import (
 )
 
 // senses returns what makes them for the machine that is searched. numbers holds its number for each action.
-func (x *Relaxed) senses(searched *Machine, numbers map[int]int) func() uct.Senses {
+func (x *Relaxed) senses(searched *Machine, numbers []int) func() uct.Senses {
 	r := x.reduction
 	typical, strained := x.typicalStrainedAction()
 	return func() uct.Senses {

@@ -20,7 +20,7 @@ func Filled[T any](n int, value T) []T {
 // Extend lengthens s with zeros. It doubles the capacity, where append would copy five times as much.
 func Extend[T any](s []T, n int) []T {
 	if n > cap(s) {
-		grown := Make[T](max(n, 2*cap(s), 256))
+		grown := Make[T](max(n, 2*cap(s), 64))
 		copy(grown, s)
 		s = grown
 	}

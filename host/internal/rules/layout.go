@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -105,20 +104,19 @@ func (f *Field) Span() Span {
 	}
 }
 
-// Within yields the bits of each value in a span that the field can hold. It must have a Count.
-func (f *Field) Within(span Span) iter.Seq[uint64] {
+// AppendWithin appends the bits of each value in a span that the field can hold. It must have a Count.
+func (f *Field) AppendWithin(list []uint64, span Span) []uint64 {
 	from, to := uint64(0), f.count
 	if f.Type != Real {
 		all := f.Span()
 		from, to = uint64(max(0, math.Ceil(span.Low)-all.Low)), uint64(max(0, min(span.High, all.High)-all.Low+1))
 	}
-	return func(yield func(uint64) bool) {
-		for code := from; code < to; code++ {
-			if value := f.Value(code); value >= span.Low && value <= span.High && !yield(code<<f.shift) {
-				return
-			}
+	for code := from; code < to; code++ {
+		if value := f.Value(code); value >= span.Low && value <= span.High {
+			list = append(list, code<<f.shift)
 		}
 	}
+	return list
 }
 
 // Count is the number of values that the field can hold, or 0 if it can hold any number.
