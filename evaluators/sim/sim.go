@@ -54,28 +54,55 @@ type Result struct {
 
 // Run simulates from the model's start. It calls newPolicy once for each goroutine.
 func Run(ctx context.Context, model mdp.Model, newPolicy func() Policy, options Options) (*Result, error) {
+	s := New(model, newPolicy, options)
+	runs, err := s.Play(ctx, 0, options.Runs)
+	if err != nil {
+		return nil, err
+	}
+	return s.Summarise(ctx, runs)
+}
+
+// Simulator is [Run] in steps, so that ranges of the runs can be played apart. It is for one goroutine.
+type Simulator struct {
+	options Options
+	metrics []string
+	perUse  [][]float64
+	walkers []walker
+}
+
+// New calls newPolicy once for each goroutine.
+func New(model mdp.Model, newPolicy func() Policy, options Options) *Simulator {
+	s := &Simulator{options: options, walkers: make([]walker, parallel.Workers(options.Workers))}
+	s.metrics, s.perUse = metricTable(model.Actions())
+	for i := range s.walkers {
+		w := &s.walkers[i]
+		w.model, w.policy, w.start = mdp.Fork(model), newPolicy(), model.Start()
+		w.draws = make([]draw, len(s.perUse))
+		w.forget(w.start)
+	}
+	return s
+}
+
+// Play makes count runs, from the one numbered first. A run depends only on the seed and its number.
+func (s *Simulator) Play(ctx context.Context, first, count int) (*Runs, error) {
+	options := &s.options
 	if options.Runs < 2 || options.Runs > MaxRuns || options.MaxSteps < 1 {
 		return nil, fmt.Errorf("a simulation takes 2 to %d runs of at least 1 step, not %d of %d", MaxRuns, options.Runs, options.MaxSteps)
 	}
-	names, perUse := metricTable(model.Actions())
-	runs := make([]run, options.Runs)
-	totals := make([]float64, options.Runs*len(names))
-	walkers := make([]walker, parallel.Workers(options.Workers))
-	for i := range walkers {
-		w := &walkers[i]
-		w.model, w.policy, w.start = mdp.Fork(model), newPolicy(), model.Start()
-		w.draws = make([]draw, len(perUse))
-		w.forget(w.start)
+	if first < 0 || count < 1 || count > options.Runs-first {
+		return nil, fmt.Errorf("a simulation of %d runs has no %d from number %d on", options.Runs, count, first)
 	}
+	width := len(s.metrics)
+	played := &Runs{make([]run, count), make([]float64, count*width)}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var done atomic.Int64
-	parallel.For(len(walkers), options.Runs, min(256, options.Runs/64+1), func(worker, from, to int) {
+	parallel.For(len(s.walkers), count, min(256, count/64+1), func(worker, from, to int) {
 		for i := from; i < to && ctx.Err() == nil; i++ {
-			total := totals[i*len(names):][:len(names)]
+			total := played.totals[i*width:][:width]
 			var err error
-			runs[i], err = walkers[worker].play(ctx, &options, i, func(action int32) {
-				for k, amount := range perUse[action] {
+			played.runs[i], err = s.walkers[worker].play(ctx, options, first+i, func(action int32) {
+				for k, amount := range s.perUse[action] {
 					total[k] += amount
 				}
 			})
@@ -90,10 +117,18 @@ func Run(ctx context.Context, model mdp.Model, newPolicy func() Policy, options 
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	result := summarise(runs, names, totals)
+	return played, nil
+}
+
+// Summarise takes all the runs of the simulation, in order.
+func (s *Simulator) Summarise(ctx context.Context, all *Runs) (*Result, error) {
+	if len(all.runs) != s.options.Runs || len(all.totals) != len(all.runs)*len(s.metrics) {
+		return nil, fmt.Errorf("%d runs with %d totals are not those of this simulation", len(all.runs), len(all.totals))
+	}
+	result := summarise(all.runs, s.metrics, all.totals)
 	var example int
-	example, result.FrequentRuns = mostFrequent(runs)
-	_, err := walkers[0].play(ctx, &options, example, func(action int32) {
+	example, result.FrequentRuns = mostFrequent(all.runs)
+	_, err := s.walkers[0].play(ctx, &s.options, example, func(action int32) {
 		if len(result.Frequent) < maxFrequent {
 			result.Frequent = append(result.Frequent, int(action))
 		}
@@ -119,7 +154,7 @@ func summarise(runs []run, names []string, totals []float64) *Result {
 		for i := range sample {
 			sample[i] = value(i)
 		}
-		return describe(sample)
+		return Describe(sample)
 	}
 	result := &Result{
 		Reward:  describe(func(i int) float64 { return runs[i].reward }),
@@ -136,7 +171,8 @@ func summarise(runs []run, names []string, totals []float64) *Result {
 	return result
 }
 
-func describe(sample []float64) Summary {
+// Describe sorts a sample, which must not be empty.
+func Describe(sample []float64) Summary {
 	slices.Sort(sample)
 	if only := sample[0]; only == sample[len(sample)-1] {
 		return Summary{only, [2]float64{only, only}, only}
