@@ -45,8 +45,6 @@ func (s *system) contenders(ctx context.Context, names []string, result *Simulat
 		}
 		var next contender
 		switch name {
-		case greedyPolicy:
-			next.newPolicy = func() sim.Policy { return sim.Greedy(s.mdp) }
 		case optimalPolicy, discountedPolicy:
 			if required {
 				share = 1
@@ -62,7 +60,7 @@ func (s *system) contenders(ctx context.Context, names []string, result *Simulat
 			}
 			next, err = s.searchingContender(ctx, result, c, share)
 		default:
-			next.newPolicy = func() sim.Policy { return s.machine.Policy(name) }
+			next.newPolicy = s.fixedPolicy(name)
 		}
 		if err != nil {
 			return nil, err
@@ -72,6 +70,16 @@ func (s *system) contenders(ctx context.Context, names []string, result *Simulat
 	}
 	return contenders, nil
 }
+
+// fixedPolicy is one that needs no planning.
+func (s *system) fixedPolicy(name string) policyMaker {
+	if name == greedyPolicy {
+		return func(context.Context) sim.Policy { return sim.Greedy(s.mdp) }
+	}
+	return func(context.Context) sim.Policy { return s.machine.Policy(name) }
+}
+
+func (p *Policy) simulated(ctx context.Context) sim.Policy { return p.newCursor(ctx).action }
 
 func (s *system) exactContender(ctx context.Context, name string, result *Simulation, c clock, share float64) (next contender, err error) {
 	if name == discountedPolicy {
@@ -84,7 +92,7 @@ func (s *system) exactContender(ctx context.Context, name string, result *Simula
 	if result.GoalReachable = plan.GoalReachable; plan.ExpectedSteps != nil {
 		result.allowFor(*plan.ExpectedSteps)
 	}
-	next.newPolicy = func() sim.Policy { return plan.Policy.newCursor(ctx).action }
+	next.newPolicy = plan.Policy.simulated
 	return next, nil
 }
 
@@ -95,7 +103,7 @@ func (s *system) searchingContender(ctx context.Context, result *Simulation, c c
 	}
 	steps, _, err := policy.path(ctx)
 	result.allowFor(float64(len(steps)))
-	return contender{searcher: d, newPolicy: func() sim.Policy { return policy.newCursor(ctx).action }}, err
+	return contender{searcher: d, newPolicy: policy.simulated}, err
 }
 
 func (result *Simulation) allowFor(steps float64) {

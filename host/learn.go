@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"github.com/riposte-irs/riposte/host/internal/diag"
@@ -130,7 +131,11 @@ func (m *Model) Learn(ctx context.Context, options LearnOptions) (*Learning, err
 	if err != nil {
 		return nil, err
 	}
-	if err := t.setUp(ctx, m); err != nil {
+	s, err := m.system(ctx, options.Options)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.setUp(m, s); err != nil {
 		return nil, err
 	}
 	return t.run(ctx)
@@ -176,6 +181,9 @@ func newTraining(options LearnOptions) (*training, error) {
 // Action returns what the learned policy does in a state, or "" if the state is secure or the learner knows
 // no way from there to the goal. Attributes that the state leaves out have their values in State.
 func (l *Learning) Action(ctx context.Context, state map[string]any) (string, error) {
+	if l.trainee == nil {
+		return "", errFiguresOnly
+	}
 	s := l.trainee.setting().system
 	if s.file == nil {
 		return "", optionErrorf("a model written in Go has no named attributes; use ActionAt")
@@ -193,6 +201,9 @@ func (l *Learning) Action(ctx context.Context, state map[string]any) (string, er
 
 // ActionAt is [Learning.Action] for a model written in Go, or an environment.
 func (l *Learning) ActionAt(ctx context.Context, state mdp.State) (string, error) {
+	if l.trainee == nil {
+		return "", errFiguresOnly
+	}
 	action, err := l.trainee.conduct(ctx).Action(state)
 	if err != nil || action < 0 {
 		return "", err
@@ -201,4 +212,11 @@ func (l *Learning) ActionAt(ctx context.Context, state mdp.State) (string, error
 }
 
 // Save returns what has been learned as a file, for [LearnOptions.Resume].
-func (l *Learning) Save() ([]byte, error) { return l.trainee.save() }
+func (l *Learning) Save() ([]byte, error) {
+	if l.trainee == nil {
+		return nil, errFiguresOnly
+	}
+	return l.trainee.save()
+}
+
+var errFiguresOnly = errors.New("a run of a study keeps only its figures; resume from Study.Save")

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/riposte-irs/riposte/evaluators/qlearn"
 	"github.com/riposte-irs/riposte/host/model"
 	"github.com/riposte-irs/riposte/sdk"
@@ -79,11 +81,7 @@ func (s *system) stateWith(values map[string]any) (model.State, error) {
 	return state, nil
 }
 
-func (t *training) setUp(ctx context.Context, m *Model) error {
-	s, err := m.system(ctx, t.Options)
-	if err != nil {
-		return err
-	}
+func (t *training) setUp(m *Model, s *system) (err error) {
 	t.result.State, t.result.Changes = s.describeStart()
 	t.result.Alerts, t.result.Warnings = s.alerts, s.warnings()
 	t.settings = []*setting{{system: s}}
@@ -201,10 +199,25 @@ func (t *training) runPhase(ctx context.Context, s *setting, end, total int) err
 		if err := t.addPoint(ctx, r.Episodes+width); err != nil {
 			return err
 		}
+		if t.lost() {
+			return fmt.Errorf("none of %s episodes has reached the goal, and most of their %s steps led to a new state, so there is nothing to learn from; "+
+				"plan for this model or make it smaller, or give --episodes to go on regardless", humanize.Comma(int64(r.Episodes)), humanize.Comma(r.Steps))
+		}
 		t.report("learning", r.Episodes, total)
 	}
 	t.report("evaluating", 0, 0)
 	return t.trainee.finish(ctx, phase, r)
+}
+
+// lost reports that a table only grows, which would go on until the memory is full.
+func (t *training) lost() bool {
+	const manyStates = 200_000
+	q, ok := t.trainee.(*tabular)
+	if !ok || t.Episodes != nil || t.Resume != nil || t.secured > 0 {
+		return false
+	}
+	states := int64(q.learner.States())
+	return states > manyStates && 2*states > t.result.Steps
 }
 
 func (t *training) addPoint(ctx context.Context, until int) error {

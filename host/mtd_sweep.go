@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -27,6 +26,8 @@ type SweepOptions struct {
 	MaxRisk *float64
 	// ShiftCosts replaces, by dimension, the cost of a firing.
 	ShiftCosts map[mtd.Dimension]float64
+	// Runner, if set, measures the points. Its workers need their own copy of each of the Strategies in use.
+	Runner Runner
 }
 
 // Sweep compares defences. Its JSON is what riposte mtd sweep --json prints.
@@ -82,40 +83,11 @@ func (s *Scenario) Sweep(ctx context.Context, options SweepOptions) (*Sweep, err
 			return nil, &OptionError{err}
 		}
 	}
-	resolved.Progress = nil
-	for i := range sweep.Points {
-		if options.Progress != nil {
-			options.Progress(Progress{"sweeping", i, len(sweep.Points)})
-		}
-		if err := sweep.Points[i].measure(ctx, s.file, all, options.ShiftCosts, resolved); err != nil {
-			return nil, blameOptions(err)
-		}
+	if err := s.measureAll(ctx, sweep.Points, &options, resolved); err != nil {
+		return nil, err
 	}
 	sweep.rank()
 	return sweep, nil
-}
-
-func (p *SweepPoint) measure(ctx context.Context, base *scenario.File, all Strategies, costs map[mtd.Dimension]float64, options mtd.Options) error {
-	varied, err := base.Vary(p.Choices)
-	if err != nil {
-		return err
-	}
-	for i, t := range varied.Defence {
-		if cost, given := costs[t.Dimension]; given {
-			varied.Defence[i].Cost = cost
-		}
-	}
-	e, err := mtd.New(ctx, &varied.Scenario, all)
-	if _, refused := errors.AsType[*mtd.SettingsError](err); refused && ctx.Err() == nil {
-		return optionErrorf("%w (a sweep gives a strategy the setting period)", err)
-	}
-	if err == nil {
-		p.Shifts, p.Cost, err = e.Cost(ctx, options.Deadline)
-	}
-	if err == nil {
-		p.Risk, err = e.Risk(ctx, options)
-	}
-	return err
 }
 
 func (s *Sweep) rank() {

@@ -26,6 +26,8 @@ type SimulateOptions struct {
 	// MaxSteps cuts off a run that has not ended. 0 means 50 times what the planned policies expect
 	// to need, and at least 1,000.
 	MaxSteps int
+	// Runner, if set, plays the runs. Planning is done here first, and so is all of a policy that searches.
+	Runner Runner
 }
 
 // Summary describes a quantity over all runs: its Mean, the 95% Interval of the mean, and its 95th
@@ -68,9 +70,12 @@ type PolicyRuns struct {
 type contender struct {
 	name      string
 	gamma     *float64
-	newPolicy func() sim.Policy
+	newPolicy policyMaker
 	searcher  *searcher
 }
+
+// policyMaker returns a policy for one goroutine.
+type policyMaker func(context.Context) sim.Policy
 
 // Simulate runs policies side by side, each with the same random numbers. Unless a policy searches
 // against the clock, a seed fixes the result on any number of cores. Its errors are those of [Model.Plan].
@@ -86,6 +91,9 @@ func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulat
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkRunner(options.Runner); err != nil {
+		return nil, err
+	}
 	result.Warnings = s.warnings()
 	contenders, err := s.contenders(ctx, options.Policies, result)
 	if err != nil {
@@ -96,22 +104,14 @@ func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Simulat
 	if options.Runs == 0 {
 		result.Runs = affordableRuns(result.MaxSteps, len(s.mdp.Actions()))
 	}
-	for i, c := range contenders {
-		workers := options.Workers
-		if c.searcher != nil {
-			workers = 1 // its decisions depend on their order, and each uses all cores
-		}
-		runs, err := sim.Run(ctx, s.mdp, c.newPolicy, sim.Options{
-			Runs: result.Runs, MaxSteps: result.MaxSteps, Seed: options.Seed, Workers: workers,
-			Progress: func(done int) { options.report("simulating", i*result.Runs+done, len(contenders)*result.Runs) },
-		})
-		if err != nil {
-			return nil, err
-		}
-		if c.searcher != nil && c.searcher.rushed {
-			result.Warnings = append(result.Warnings, "uct: "+rushedWarning)
-		}
-		result.Policies = append(result.Policies, c.summary(runs, result.Runs, s.mdp.Actions()))
+	result.Policies = make([]PolicyRuns, len(contenders))
+	contest := contest{m, s, contenders, result, 0}
+	// A search decides by the clock and by the order of its runs, so it is neither divided nor kept waiting.
+	if err := contest.play(ctx, true, nil); err != nil {
+		return nil, err
+	}
+	if err := contest.play(ctx, false, options.Runner); err != nil {
+		return nil, err
 	}
 	return result, nil
 }

@@ -1,0 +1,103 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// studyInput is what the runs of a study have in common.
+type studyInput struct {
+	System           systemInput
+	Algorithm        Algorithm
+	Episodes         *int
+	Epsilon          *float64
+	MaxSteps         int
+	Schedule, Resume *File
+	Keep             bool
+}
+
+// trial is a shard of a study. Each episode builds on the last, so it is a whole run.
+type trial struct {
+	Alpha float64
+	Seed  uint64
+}
+
+// trained is the result of a trial, without what describes its start.
+type trained struct {
+	Learning *Learning
+	Saved    []byte
+	Unsaved  string // why it could not be
+}
+
+func (study *Study) run(ctx context.Context, m *Model, s *system, options *StudyOptions, alphas []float64, repeats int) error {
+	const grain = 1000
+	o, runs := options, len(alphas)*repeats
+	in := &studyInput{s.input(m), o.Algorithm, o.Episodes, o.Epsilon, o.MaxSteps, o.Schedule, o.Resume, o.Keep}
+	state, changes := s.describeStart()
+	return division[trial, trained]{
+		input: jobInput{Study: in}, shards: runs,
+		shard: func(number int) (trial, error) {
+			return trial{alphas[number/repeats], o.Seed + uint64(number%repeats)}, nil
+		},
+		compute: func(ctx context.Context, t trial, progress func(float64)) (*trained, error) {
+			run, err := in.train(ctx, m, s, t, o.Watch, progress)
+			if err != nil && run != nil && study.Best == nil {
+				study.Best, study.kept = run.Learning, run
+			}
+			return run, err
+		},
+		merge: func(number int, run *trained) error {
+			l := run.Learning
+			if l == nil {
+				return errors.New("a worker's result holds no run")
+			}
+			l.State, l.Changes, l.Alerts, l.Warnings = state, changes, s.alerts, slices.Concat(s.warnings(), l.Warnings)
+			study.add(run, number%repeats == 0)
+			return nil
+		},
+		progress: func(shards float64) { o.report("learning", int(shards*grain), runs*grain) },
+	}.run(ctx, o.Runner)
+}
+
+// train also returns a run that the end of the context has cut short, if that has learned anything.
+func (in *studyInput) train(ctx context.Context, m *Model, s *system, run trial, watch func(*Learning), progress func(float64)) (*trained, error) {
+	options := LearnOptions{s.options, in.Algorithm, in.Episodes, run.Alpha, in.Epsilon, in.MaxSteps, in.Schedule, in.Resume, watch}
+	options.Seed, options.Progress = run.Seed, func(p Progress) {
+		if p.Total > 0 {
+			progress(float64(p.Done) / float64(p.Total))
+		} else {
+			s.options.report(p.Stage, p.Done, p.Total)
+		}
+	}
+	t, err := newTraining(options)
+	if err == nil {
+		err = t.setUp(m, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err = t.run(ctx); err != nil && (ctx.Err() == nil || t.result.Episodes == 0) {
+		return nil, err
+	}
+	result := &trained{Learning: new(t.result)}
+	if in.Keep {
+		var unsaved error
+		if result.Saved, unsaved = t.trainee.save(); unsaved != nil {
+			result.Unsaved = unsaved.Error()
+		}
+	}
+	l := result.Learning
+	l.trainee, l.State, l.Changes, l.Alerts, l.Warnings = nil, nil, nil, nil, l.Warnings[len(s.warnings()):]
+	return result, err
+}
+
+func (in *studyInput) computer() computer[trial, trained] {
+	return func(ctx context.Context, t trial, progress func(float64)) (*trained, error) {
+		m, s, err := in.System.load()
+		if err != nil {
+			return nil, err
+		}
+		return in.train(ctx, m, s, t, nil, progress)
+	}
+}
