@@ -1,0 +1,95 @@
+package work
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// A message holds its content compressed. If that is too large, these name an object that does.
+const (
+	objectHeader = "Riposte-Object"
+	sizeHeader   = "Riposte-Size"
+)
+
+// maxParcel is the size of the largest content. It admits the largest saved file, in base64.
+const maxParcel = 3 << 29
+
+var errGone = errors.New("its content is no longer stored")
+
+// transfer is [Queue.insist] for a request that moves so many bytes.
+func (q *Queue) transfer(ctx context.Context, bytes int, request func(context.Context) error) error {
+	const bytesPerSecond = 10 << 20
+	began := time.Now()
+	return q.insist(ctx, func(context.Context) error {
+		attempt, cancel := context.WithTimeout(ctx, time.Duration(3+bytes/bytesPerSecond)*time.Second+time.Since(began)/2)
+		defer cancel()
+		return request(attempt)
+	})
+}
+
+// send stores content of any size under a subject, and returns the name of the object that it took, if any.
+func (q *Queue) send(ctx context.Context, job jobID, subject string, content []byte) (object string, err error) {
+	if len(content) > maxParcel {
+		return "", fmt.Errorf("%d bytes are too many for the work queue, which carries up to %d", len(content), maxParcel)
+	}
+	message := nats.NewMsg(subject)
+	if packed := s2.Encode(nil, content); int64(len(packed)) <= q.conn.MaxPayload()/4 {
+		message.Data = packed
+	} else {
+		object = string(job) + "/" + rand.Text()
+		message.Header.Set(objectHeader, object)
+		message.Header.Set(sizeHeader, strconv.Itoa(len(packed)))
+		err = q.transfer(ctx, len(packed), func(ctx context.Context) error {
+			_, err := q.parcels.PutBytes(ctx, object, packed)
+			return err
+		})
+	}
+	if err == nil {
+		err = q.publish(ctx, message)
+	}
+	return object, err
+}
+
+// unpack returns the content of a message from send.
+func (q *Queue) unpack(ctx context.Context, header nats.Header, packed []byte) ([]byte, error) {
+	if object := header.Get(objectHeader); object != "" {
+		const looks = 5 // a replica that lags may be asked
+		size, _ := strconv.Atoi(header.Get(sizeHeader))
+		misses := 0
+		err := q.transfer(ctx, size, func(ctx context.Context) (err error) {
+			if packed, err = q.parcels.GetBytes(ctx, object); errors.Is(err, jetstream.ErrObjectNotFound) {
+				if misses++; misses == looks {
+					return nil
+				}
+				pause(ctx, q.beat/4)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		} else if misses == looks {
+			return nil, errGone
+		}
+	}
+	if size, err := s2.DecodedLen(packed); err != nil || size > maxParcel {
+		return nil, s2.ErrCorrupt
+	}
+	return s2.Decode(nil, packed)
+}
+
+// discard leaves an object that it fails to delete for [Queue.tidy].
+func (q *Queue) discard(ctx context.Context, object string) {
+	if object != "" {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		_ = q.parcels.Delete(ctx, object)
+	}
+}

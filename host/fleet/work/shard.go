@@ -1,0 +1,157 @@
+package work
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// maxLosses is how many workers may fall silent over one shard, before the shard is taken for the cause.
+const maxLosses = 5
+
+// The reasons not to compute a shard.
+var (
+	errAbandoned = errors.New("its submitter has gone")
+	errAnswered  = errors.New("it has a result")
+)
+
+// shard is one that a worker has taken.
+type shard struct {
+	*server
+	message jetstream.Msg
+	job     jobID
+	number  int
+	share   atomic.Uint64 // the bits of a float64
+}
+
+// take fails only if the connection is closed for good.
+func (s *server) take(ctx context.Context, message jetstream.Msg) error {
+	job, written, _ := strings.Cut(strings.TrimPrefix(message.Subject(), shardsOf+s.build.token()+"."), ".")
+	number, err := strconv.Atoi(written)
+	if err == nil {
+		err = (&shard{server: s, message: message, job: jobID(job), number: number}).settle(ctx)
+	}
+	switch {
+	case errors.Is(err, nats.ErrConnectionClosed):
+		return err
+	case err != nil && ctx.Err() != nil:
+		// Unlike a refusal, queueing it anew does not count as a loss.
+		ctx, cancel := lastWords(ctx)
+		defer cancel()
+		if s.publish(ctx, &nats.Msg{Subject: message.Subject(), Header: message.Headers(), Data: message.Data()}) == nil {
+			_ = message.DoubleAck(ctx) // at worst it is computed twice
+		}
+		return nil
+	case err != nil:
+		s.log.Warn("dropping a shard", "job", job, "shard", written, "reason", err)
+	}
+	_ = message.Ack() // if it comes again, it is found to be answered
+	return nil
+}
+
+// settle leaves the shard with a result, unless nobody wants one.
+func (s *shard) settle(parent context.Context) error {
+	var beating sync.WaitGroup
+	ctx, stop := context.WithCancelCause(parent)
+	beating.Go(func() {
+		for pause(ctx, s.beat) {
+			_ = s.message.InProgress() // the next beat makes up for a lost one
+			s.tell(min(math.Float64frombits(s.share.Load()), 0.99))
+		}
+	})
+	err := s.wanted(ctx)
+	if err == nil {
+		beating.Go(func() {
+			for pause(ctx, s.beat) {
+				if err := s.wanted(ctx); err != nil {
+					stop(err)
+				}
+			}
+		})
+		err = s.answer(ctx)
+	}
+	stop(nil)
+	beating.Wait()
+	switch {
+	case err == nil, errors.Is(err, errAnswered):
+		s.tell(1)
+		return nil
+	case errors.Is(err, errAbandoned):
+		s.log.Info("dropping a job, since its submitter has gone", "job", s.job)
+		err = s.drop(parent, s.job)
+		select {
+		case s.untidy <- struct{}{}:
+		default:
+		}
+	}
+	return err
+}
+
+func (s *shard) wanted(ctx context.Context) error {
+	if gone, err := s.abandoned(ctx, s.job); err != nil {
+		return err
+	} else if gone {
+		return errAbandoned
+	}
+	result, err := s.latest(ctx, s.records, s.job.result(s.number))
+	if result != nil {
+		return errAnswered
+	}
+	return err
+}
+
+func (s *shard) tell(share float64) {
+	encoded, _ := json.Marshal(note{s.number, share})
+	_ = s.conn.Publish(s.job.notes(), encoded) // the submitter also looks for itself
+}
+
+// answer stores a result, or why there will be none.
+func (s *shard) answer(ctx context.Context) error {
+	result, err := s.compute(ctx)
+	if err == nil {
+		_, err = s.send(ctx, s.job, s.job.result(s.number), result)
+	}
+	if err == nil || ctx.Err() != nil || errors.Is(err, errGone) {
+		return err
+	}
+	s.log.Error("giving up on a shard", "job", s.job, "shard", s.number, "error", err)
+	failure := nats.NewMsg(s.job.result(s.number))
+	failure.Header.Set(failureHeader, strings.Join(strings.Fields(fmt.Sprintf("is given up by worker %s: %v", s.worker.Name, err)), " "))
+	return s.publish(ctx, failure)
+}
+
+func (s *shard) compute(ctx context.Context) ([]byte, error) {
+	delivery, err := s.message.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	if losses := delivery.NumDelivered - 1; losses >= maxLosses {
+		return nil, fmt.Errorf("the %d workers that took it before have died or fallen silent; see their logs, and try a lower --max-memory", losses)
+	} else if losses > 0 {
+		s.log.Warn("taking over a shard from a silent worker", "job", s.job, "shard", s.number)
+	}
+	workpiece, err := s.workpiece(ctx, s.job)
+	if err != nil {
+		return nil, err
+	}
+	content, err := s.unpack(ctx, s.message.Headers(), s.message.Data())
+	if err != nil {
+		return nil, err
+	}
+	result, failure := workpiece.Compute(ctx, content, func(share float64) { s.share.Store(math.Float64bits(share)) })
+	if result == nil {
+		return nil, failure
+	} else if failure != nil {
+		s.log.Warn("a shard has failed", "job", s.job, "shard", s.number, "error", failure)
+	}
+	return result, nil
+}

@@ -1,0 +1,238 @@
+package work
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/riposte-irs/riposte/host"
+)
+
+// window is how many shards of a job may be queued, under way or uncollected. It bounds what is stored, and
+// how long another job waits.
+const window = 512
+
+// submission is a job under way.
+type submission struct {
+	*Queue
+	host.Job
+	id             jobID
+	next, queued   int      // the shard to collect, and the first that has not been queued
+	objects        []string // of the input and the shards
+	noted          chan struct{}
+	saidUnattended bool
+
+	mutex  sync.Mutex
+	shares map[int]float64
+}
+
+// Run implements [host.Runner]. It waits for as long as there is no worker, and says so in the log, but
+// refuses to start if all workers are of another build. Whichever way it returns, it withdraws the job.
+func (q *Queue) Run(ctx context.Context, job host.Job) error {
+	s := &submission{Queue: q, Job: job, id: jobID(rand.Text()), noted: make(chan struct{}, 1), shares: map[int]float64{}}
+	if stranger := s.callRoll(ctx); stranger != "" {
+		return fmt.Errorf("no worker is of this build, %s, and another could give other results: %s", q.build, stranger)
+	}
+	var notes *nats.Subscription
+	err := q.insist(ctx, func(context.Context) (err error) {
+		notes, err = q.conn.Subscribe(s.id.notes(), s.hear)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer notes.Unsubscribe() //nolint:errcheck // it fails only on a closed connection
+	defer s.withdraw(ctx)
+	if err := q.renew(ctx, s.id); err != nil {
+		return err
+	}
+	var holding sync.WaitGroup
+	defer holding.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	holding.Go(func() {
+		for pause(ctx, q.beat) {
+			if err := q.renew(ctx, s.id); err != nil {
+				cancel(err)
+			}
+		}
+	})
+	return s.see(ctx)
+}
+
+func (s *submission) withdraw(ctx context.Context) {
+	ctx, cancel := lastWords(ctx)
+	defer cancel()
+	if s.drop(ctx, s.id) == nil { // or else the lease lapses
+		for _, object := range s.objects {
+			s.discard(ctx, object)
+		}
+	}
+}
+
+// see sees the job through.
+func (s *submission) see(ctx context.Context) error {
+	beats := time.NewTicker(s.beat)
+	defer beats.Stop()
+	err := s.store(ctx, s.id.input(), s.Input)
+	for err == nil && s.next < s.Shards {
+		done, ready := s.done()
+		switch s.Progress(done); {
+		case s.queued < min(s.Shards, s.next+window):
+			err = s.enqueue(ctx, s.queued)
+			s.queued++
+		case ready:
+			_, err = s.collect(ctx)
+		default:
+			select {
+			case <-s.noted:
+			case <-beats.C:
+				err = s.lookAfter(ctx)
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+			}
+		}
+	}
+	return err
+}
+
+func (s *submission) hear(message *nats.Msg) {
+	var n note
+	if json.Unmarshal(message.Data, &n) != nil {
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.shares[n.Shard] = max(s.shares[n.Shard], n.Share)
+	select {
+	case s.noted <- struct{}{}:
+	default:
+	}
+}
+
+// done counts the shards with the parts of those under way, and reports whether the next is said to be ready.
+func (s *submission) done() (shards float64, ready bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	shards = float64(s.next)
+	for number, share := range s.shares {
+		if number < s.next {
+			delete(s.shares, number)
+		} else {
+			shards += share
+		}
+	}
+	return shards, s.shares[s.next] >= 1
+}
+
+func (s *submission) store(ctx context.Context, subject string, content []byte) error {
+	object, err := s.send(ctx, s.id, subject, content)
+	if object != "" {
+		s.objects = append(s.objects, object)
+	}
+	return err
+}
+
+func (s *submission) subject(number int) string {
+	return fmt.Sprint(shardsOf, s.build.token(), ".", s.id, ".", number)
+}
+
+func (s *submission) enqueue(ctx context.Context, number int) error {
+	shard, err := s.Shard(number)
+	if err != nil {
+		return err
+	}
+	return s.store(ctx, s.subject(number), shard)
+}
+
+// collect takes the next result, if it is there.
+func (s *submission) collect(ctx context.Context) (found bool, err error) {
+	s.mutex.Lock()
+	if s.shares[s.next] >= 1 {
+		delete(s.shares, s.next)
+	}
+	s.mutex.Unlock()
+	message, err := s.latest(ctx, s.records, s.id.result(s.next))
+	if message == nil {
+		return false, err
+	}
+	if failure := message.Header.Get(failureHeader); failure != "" {
+		return false, fmt.Errorf("shard %d of %d %s", s.next+1, s.Shards, failure)
+	}
+	result, err := s.unpack(ctx, message.Header, message.Data)
+	if errors.Is(err, errGone) {
+		return false, s.purge(ctx, s.records, message.Subject)
+	} else if err != nil {
+		return false, err
+	}
+	s.next++
+	s.discard(ctx, message.Header.Get(objectHeader))
+	return true, s.Collect(result)
+}
+
+// lookAfter makes up for lost notes and for dropped shards.
+func (s *submission) lookAfter(ctx context.Context) error {
+	for first := s.next; ; {
+		if found, err := s.collect(ctx); err != nil || s.next == s.Shards || !found && s.next > first {
+			return err
+		} else if !found {
+			break
+		}
+	}
+	if stranger := s.callRoll(ctx); stranger != "" {
+		s.sayUnattended("waiting, since no worker is of this build", "build", s.build, "found", stranger)
+	}
+	if lost, err := s.lost(ctx, s.next); !lost {
+		return err
+	}
+	err := s.store(ctx, s.id.input(), s.Input)
+	for number := s.next; number < s.queued && err == nil; number++ {
+		var lost bool
+		if lost, err = s.lost(ctx, number); lost {
+			err = s.enqueue(ctx, number)
+		}
+	}
+	return err
+}
+
+// lost looks in the order in which a shard moves.
+func (s *submission) lost(ctx context.Context, number int) (bool, error) {
+	message, err := s.latest(ctx, s.shards, s.subject(number))
+	if message == nil && err == nil {
+		message, err = s.latest(ctx, s.records, s.id.result(number))
+	}
+	return message == nil && err == nil, err
+}
+
+// callRoll describes a worker of another build, if there are only such.
+func (s *submission) callRoll(ctx context.Context) (stranger string) {
+	ask := func(build string) (*nats.Msg, error) {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		return s.conn.RequestWithContext(ctx, workersOf+build, nil)
+	}
+	_, err := ask(s.build.token())
+	if err == nil {
+		s.saidUnattended = false
+	} else if errors.Is(err, nats.ErrNoResponders) {
+		if answer, err := ask(anyBuild); err != nil {
+			s.sayUnattended("waiting, since no worker is alive; start one with riposte worker")
+		} else if _, err := ask(s.build.token()); errors.Is(err, nats.ErrNoResponders) { // it may have just started
+			return fmt.Sprintf("%.300s", answer.Data)
+		}
+	}
+	return ""
+}
+
+func (s *submission) sayUnattended(message string, details ...any) {
+	if !s.saidUnattended {
+		s.log.Warn(message, details...)
+	}
+	s.saidUnattended = true
+}

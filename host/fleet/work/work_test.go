@@ -1,0 +1,300 @@
+package work
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/evaluators/mtd"
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/internal/families"
+	"github.com/riposte-irs/riposte/plugins/strategies"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// rig is a server in this process, and the log of all who use it.
+type rig struct {
+	testing.TB
+	server *natsserver.Server
+	beat   time.Duration
+	mutex  sync.Mutex
+	log    strings.Builder
+}
+
+func newRig(t testing.TB) *rig {
+	// Small messages send ordinary jobs through the object store.
+	s, err := natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: t.TempDir(), MaxPayload: 160 << 10})
+	r := &rig{TB: t, server: s, beat: 150 * time.Millisecond}
+	r.must(err)
+	s.Start()
+	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
+	r.await("the server", s.JetStreamEnabled)
+	return r
+}
+
+func (r *rig) Write(line []byte) (int, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.log.Write(line)
+}
+
+func (r *rig) logged(text string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return strings.Contains(r.log.String(), text)
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) await(what string, done func() bool) {
+	r.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.Fatal("waited in vain for", what)
+		}
+	}
+}
+
+func (r *rig) queue() *Queue {
+	conn, err := nats.Connect("", nats.InProcessServer(r.server), nats.Timeout(time.Minute))
+	r.must(err)
+	r.Cleanup(conn.Close)
+	q, err := Open(r.Context(), conn, 1, slog.New(slog.NewTextHandler(r, nil)))
+	r.must(err)
+	q.beat = r.beat
+	return q
+}
+
+// background runs work until stop, or the end of the test. wait and stop return its error.
+func (r *rig) background(work func(context.Context) error) (wait, stop func() error) {
+	ctx, cancel := context.WithCancel(r.Context())
+	ended := make(chan error, 1)
+	go func() { ended <- work(ctx) }()
+	wait = sync.OnceValue(func() error { return <-ended })
+	r.Cleanup(func() { _ = wait() })
+	return wait, func() error { cancel(); return wait() }
+}
+
+func (r *rig) serve(q *Queue, name string, own host.Strategies) (stop func() error) {
+	_, stop = r.background(func(ctx context.Context) error { return q.Serve(ctx, &host.Worker{Name: name, Strategies: own}, 1) })
+	r.await("worker "+name, func() bool { return r.logged("worker=" + name) })
+	return stop
+}
+
+// held counts the shards, the records and the objects.
+func (r *rig) held(q *Queue) (counts [3]int) {
+	for i, name := range []string{shardStream, jobStream} {
+		stream, err := q.js.Stream(r.Context(), name)
+		r.must(err)
+		counts[i] = int(stream.CachedInfo().State.Msgs)
+	}
+	objects, _ := q.parcels.List(r.Context())
+	counts[2] = len(objects)
+	return counts
+}
+
+type task func(context.Context, host.Runner) (any, error)
+
+// check returns an error unless a task comes out the same with a runner as without.
+func (do task) check(runner host.Runner) func(context.Context) error {
+	return func(ctx context.Context) error {
+		want, err := do(ctx, nil)
+		got, failure := do(ctx, runner)
+		if err = errors.Join(err, failure); err != nil {
+			return err
+		}
+		wantJSON, _ := json.Marshal(want)
+		if gotJSON, _ := json.Marshal(got); string(gotJSON) != string(wantJSON) {
+			return fmt.Errorf("workers give %.1000s, and one machine %.1000s", gotJSON, wantJSON)
+		}
+		return nil
+	}
+}
+
+// bulky is a simulation whose input and result are too large for a message.
+func (r *rig) bulky() task {
+	source := families.Worm(4)
+	for range 6000 {
+		source += fmt.Sprintf("\n# %x%x%x", rand.Uint64(), rand.Uint64(), rand.Uint64())
+	}
+	model, err := host.Load("worm", []byte(source))
+	r.must(err)
+	return func(ctx context.Context, runner host.Runner) (any, error) {
+		return model.Simulate(ctx, host.SimulateOptions{Runs: 100_000, Policies: []string{"optimal"}, Runner: runner})
+	}
+}
+
+const scenario = `
+software: {linux: {vulns: 20}}
+nodes: {web: {ip: 20, os: [linux]}}
+attacker: {targets: [web]}`
+
+var periodic = host.Strategies{"mine": mtd.Linked(strategies.All()["periodic"])}
+
+func (r *rig) sweep(points int) task {
+	s, err := host.LoadScenario("scenario", []byte(scenario))
+	r.must(err)
+	axis := host.SweepAxis{Dimension: mtd.IP, Strategies: []string{"mine"}}
+	for i := range points {
+		axis.Periods = append(axis.Periods, mtd.Span{Ticks: int64(20 + i)})
+	}
+	return func(ctx context.Context, runner host.Runner) (any, error) {
+		options := host.ScenarioOptions{Strategies: periodic, Deadline: mtd.Span{Ticks: 60}}
+		return s.Sweep(ctx, host.SweepOptions{ScenarioOptions: options, Axes: []host.SweepAxis{axis}, Runner: runner})
+	}
+}
+
+// stuck is a strategy that holds a worker in the middle of a shard.
+type stuck struct{ entered, left chan struct{} }
+
+func (s stuck) Schedule(ctx context.Context, _ sdk.Settings, _ []sdk.Run) ([][]sdk.Shift, sdk.Traits, error) {
+	s.entered <- struct{}{}
+	<-ctx.Done()
+	s.left <- struct{}{}
+	return nil, sdk.Traits{}, ctx.Err()
+}
+
+func (r *rig) serveStuck(q *Queue, name string) (s stuck, stop func() error) {
+	s = stuck{make(chan struct{}, 100), make(chan struct{}, 100)}
+	return s, r.serve(q, name, host.Strategies{"mine": s})
+}
+
+func TestJobsShareWorkersAndLeaveNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	q := r.queue()
+	first, _ := r.background(r.bulky().check(q))
+	r.await("a word on the lack of workers", func() bool { return r.logged("no worker is alive") })
+	r.await("the input to be an object", func() bool { return r.held(q)[2] == 1 })
+	second, _ := r.background(r.sweep(window + 20).check(q))
+	for _, name := range []string{"a", "b", "c"} {
+		r.serve(r.queue(), name, periodic)
+	}
+	r.must(errors.Join(first(), second()))
+	objects, err := q.parcels.List(t.Context(), jetstream.ListObjectsShowDeleted())
+	if r.must(err); len(objects) < 2 {
+		t.Errorf("%d objects have carried an input and its result", len(objects))
+	}
+	r.await("the streams to be empty", func() bool { q.tidy(t.Context()); return r.held(q) == [3]int{} })
+}
+
+func TestShardOfADeadWorkerGoesToAnother(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	doomed := r.queue()
+	s, stop := r.serveStuck(doomed, "doomed")
+	done, _ := r.background(r.sweep(3).check(r.queue()))
+	<-s.entered
+	doomed.conn.Close()
+	<-s.left
+	_ = stop()
+	r.serve(r.queue(), "heir", periodic)
+	if r.must(done()); !r.logged("taking over a shard") {
+		t.Error("no shard was taken over")
+	}
+}
+
+func TestWorkersThatStopHandBackTheirShards(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	done, _ := r.background(r.sweep(1).check(r.queue()))
+	for i := range maxLosses + 1 {
+		s, stop := r.serveStuck(r.queue(), fmt.Sprint("w", i))
+		<-s.entered
+		r.must(stop())
+	}
+	r.serve(r.queue(), "last", periodic)
+	r.must(done())
+}
+
+func TestShardThatKillsEveryWorkerFailsItsJob(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	done, _ := r.background(r.sweep(1).check(r.queue()))
+	consumer, err := (&server{Queue: r.queue()}).join(t.Context())
+	r.must(err)
+	for range maxLosses {
+		_, err := consumer.Next(jetstream.FetchMaxWait(time.Minute))
+		r.must(err)
+	}
+	r.serve(r.queue(), "last", periodic)
+	if err := done(); err == nil || !strings.Contains(err.Error(), "shard 1 of 1 is given up by worker last: the 5 workers that took it before have died") {
+		t.Error(err)
+	}
+}
+
+func TestJobGoesWithItsSubmitter(t *testing.T) {
+	t.Parallel()
+	for _, killed := range []bool{false, true} {
+		r := newRig(t)
+		watcher, submitter := r.queue(), r.queue()
+		s, _ := r.serveStuck(r.queue(), "w")
+		_, stop := r.background(r.sweep(5).check(submitter))
+		<-s.entered
+		r.await("the shards", func() bool { return r.held(watcher)[0] == 5 })
+		if killed {
+			submitter.conn.Close()
+		}
+		if err := stop(); err == nil || !killed && r.held(watcher)[0] > 0 {
+			t.Errorf("it ends with %v, and leaves %v", err, r.held(watcher))
+		}
+		<-s.left
+		r.await("the streams to be empty", func() bool { return r.held(watcher) == [3]int{} })
+	}
+}
+
+func TestWorkerClearsAwayObjectsOfADeadSubmitter(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	watcher, submitter := r.queue(), r.queue()
+	done, _ := r.background(r.bulky().check(submitter))
+	r.await("the job", func() bool { return r.held(watcher)[0] > 0 })
+	submitter.conn.Close()
+	if err := done(); !errors.Is(err, nats.ErrConnectionClosed) {
+		t.Error(err)
+	}
+	r.await("the lease to lapse", func() bool { return r.held(watcher)[1] == 1 })
+	r.serve(r.queue(), "w", nil)
+	r.await("the streams to be empty", func() bool { return r.held(watcher) == [3]int{} })
+}
+
+func TestSubmitterQueuesAgainWhatIsDropped(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	q := r.queue()
+	done, _ := r.background(r.sweep(5).check(r.queue()))
+	r.await("the shards", func() bool { return r.held(q)[0] == 5 })
+	r.must(q.drop(t.Context(), "*"))
+	r.serve(r.queue(), "w", periodic)
+	r.must(done())
+}
+
+func TestWorkerOfAnotherBuildIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	old := r.queue()
+	old.build = "v0.0.1"
+	r.serve(old, "old", nil)
+	check := r.sweep(20).check(r.queue())
+	if err := check(t.Context()); err == nil || !strings.Contains(err.Error(), "old is v0.0.1") {
+		t.Error(err)
+	}
+	r.serve(r.queue(), "new", periodic)
+	r.must(check(t.Context())) // the old one lacks the strategy, so it has taken no shard
+}
