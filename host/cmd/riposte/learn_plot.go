@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image/color"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ import (
 
 // plotLearning draws the whole of training, and below it the last phase on a log scale, where the first few
 // episodes after a change can be seen.
-func plotLearning(path string, info host.Info, results []*host.Learning) error {
-	first := results[0]
+func plotLearning(path string, info host.Info, all []*host.Series) error {
+	first := all[0].Runs[0]
 	last := first.Phases[len(first.Phases)-1]
 	whole := newPlot(info.Name, "episode", "reward of an episode")
 	closeUp := newPlot("from the start", "episode", "reward of an episode")
@@ -28,10 +29,10 @@ func plotLearning(path string, info host.Info, results []*host.Learning) error {
 	}
 	closeUp.X.Scale = plot.LogScale{}
 	whole.X.Tick.Marker, closeUp.X.Tick.Marker = wholeTicks{plot.TickerFunc(evenTicks)}, wholeTicks{plot.LogTicks{}}
-	if err := drawCurves(whole, results, 0); err != nil {
+	if err := drawCurves(whole, all, 0); err != nil {
 		return err
 	}
-	if err := drawCurves(closeUp, results, len(first.Phases)-1); err != nil {
+	if err := drawCurves(closeUp, all, len(first.Phases)-1); err != nil {
 		return err
 	}
 	whole.Legend, whole.X.Min = plot.NewLegend(), 0
@@ -39,6 +40,9 @@ func plotLearning(path string, info host.Info, results []*host.Learning) error {
 	closeUp.X.Min, closeUp.X.Max = 1, max(10, closeUp.X.Max)
 	closeUp.Legend.YOffs, closeUp.Legend.XOffs, closeUp.Legend.Padding = 4, -4, 3
 	caption := "Line: mean reward while training."
+	if runs := len(all[0].Runs); runs > 1 {
+		caption = fmt.Sprintf("Line: mean reward while training, over %d runs.", runs)
+	}
 	if slices.ContainsFunc(first.Phases, func(p host.Phase) bool { return p.Optimum != nil }) {
 		caption += " Band: the best plan's mean, ± one standard deviation."
 	}
@@ -46,14 +50,15 @@ func plotLearning(path string, info host.Info, results []*host.Learning) error {
 }
 
 // drawCurves draws from a phase on, with episodes counted from its start.
-func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
-	phases := results[0].Phases[from:]
+func drawCurves(p *plot.Plot, all []*host.Series, from int) error {
+	first := all[0].Runs[0]
+	phases := first.Phases[from:]
 	origin, banded := phases[0].After, false
 	for i, phase := range phases {
 		if phase.Optimum == nil {
 			continue
 		}
-		left, right := float64(phase.After-origin+1), float64(phaseEnd(results[0], from+i)-origin)
+		left, right := float64(phase.After-origin+1), float64(phaseEnd(first, from+i)-origin)
 		low, high := *phase.Optimum-deviation(phase.OptimumDeviation), *phase.Optimum+deviation(phase.OptimumDeviation)
 		band, err := plotter.NewPolygon(plotter.XYs{{X: left, Y: low}, {X: right, Y: low}, {X: right, Y: high}, {X: left, Y: high}})
 		if err != nil {
@@ -70,12 +75,10 @@ func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
 		}
 	}
 	var rewards []float64
-	for i, result := range results {
-		var points plotter.XYs
-		for _, point := range result.Curve {
-			if point.Episode > origin {
-				points, rewards = append(points, plotter.XY{X: float64(point.Episode - origin), Y: point.Reward}), append(rewards, point.Reward)
-			}
+	for i, series := range all {
+		result, points := series.Runs[0], meanCurve(series, origin)
+		for _, point := range points {
+			rewards = append(rewards, point.Y)
 		}
 		line, err := plotter.NewLine(points)
 		if err != nil {
@@ -87,6 +90,23 @@ func drawCurves(p *plot.Plot, results []*host.Learning, from int) error {
 	}
 	frame(p, phases, rewards)
 	return nil
+}
+
+// meanCurve averages, at each episode after the origin, the runs that have a point there.
+func meanCurve(series *host.Series, origin int) (points plotter.XYs) {
+	sums, counts := map[int]float64{}, map[int]float64{}
+	for _, run := range series.Runs {
+		for _, point := range run.Curve {
+			if point.Episode > origin {
+				sums[point.Episode] += point.Reward
+				counts[point.Episode]++
+			}
+		}
+	}
+	for _, episode := range slices.Sorted(maps.Keys(sums)) {
+		points = append(points, plotter.XY{X: float64(episode - origin), Y: sums[episode] / counts[episode]})
+	}
+	return points
 }
 
 // frame cuts off the few worst points, which would flatten all the rest.

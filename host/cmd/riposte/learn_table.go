@@ -6,6 +6,8 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -21,13 +23,14 @@ func learnerLabel(result *host.Learning) string {
 
 func comma[T int | int64](n T) string { return humanize.Comma(int64(n)) }
 
-func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
+func printLearning(out io.Writer, info host.Info, study *host.Study, results []*host.Learning) {
 	first := results[0]
 	printStart(out, info, first.Changes, first.Alerts)
 	if first.Episodes > 0 && first.Steps == 0 && first.GoalProbability == 1 {
 		fmt.Fprintln(out, "Nothing to learn: the system is already secure. To learn a response, give --alerts, --set or a --scenario.")
 		return
 	}
+	repeated := len(results) > len(study.Series)
 	for i, phase := range first.Phases {
 		heading := fmt.Sprintf("Episodes %s to %s", comma(phase.After+1), comma(phaseEnd(first, i)))
 		if first.Episodes == 0 {
@@ -39,12 +42,8 @@ func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
 		fmt.Fprintln(out, heading)
 		t := &table{left: []int{1, 4}}
 		t.row("", "policy", "reward", "success")
-		for _, result := range results {
-			p, value := &result.Phases[i], "none"
-			if p.Value != nil {
-				value = number(*p.Value)
-			}
-			t.row("", learnerLabel(result), value, percent(p.GoalProbability), standing(p))
+		for _, series := range study.Series {
+			addSeries(t, series, i)
 		}
 		if phase.Optimum != nil {
 			t.row("", "optimum", number(*phase.Optimum), percent(*phase.BestGoalProbability))
@@ -54,7 +53,12 @@ func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
 		t.print(out)
 		fmt.Fprintln(out)
 	}
-	for _, result := range results {
+	for _, series := range study.Series {
+		result := series.Runs[series.BestSeed-series.Runs[0].Seed]
+		label := learnerLabel(result)
+		if repeated {
+			label += fmt.Sprintf(", best with seed %d", result.Seed)
+		}
 		var actions []string
 		for _, step := range result.Plan[:min(len(result.Plan), shownSteps)] {
 			actions = append(actions, step.Action)
@@ -62,12 +66,42 @@ func printLearning(out io.Writer, info host.Info, results []*host.Learning) {
 		if len(result.Plan) > shownSteps {
 			actions = append(actions, "…")
 		}
-		fmt.Fprintf(out, "%s: %s steps, %s\n", learnerLabel(result), comma(result.Steps), counted(result.States, "state"))
+		fmt.Fprintf(out, "%s: %s steps, %s\n", label, comma(result.Steps), counted(result.States, "state"))
 		fmt.Fprintf(out, "  most likely plan: %s\n", cmp.Or(sequence(actions), "no action"))
 		if result.Algorithm == host.AdaptivePlanning {
 			printFindings(out, result.Findings)
 		}
 	}
+}
+
+// addSeries shows how a phase has ended: for one run as it is, and for several in sum.
+func addSeries(t *table, series *host.Series, phase int) {
+	shown := func(value *float64) string {
+		if value == nil {
+			return "none"
+		}
+		return number(*value)
+	}
+	first := series.Runs[0]
+	if p := &first.Phases[phase]; len(series.Runs) == 1 {
+		t.row("", learnerLabel(first), shown(p.Value), percent(p.GoalProbability), standing(p))
+		return
+	}
+	tally := series.Phases[phase]
+	var mean *float64
+	var remarks []string
+	if first.Phases[phase].Optimum != nil {
+		remarks = append(remarks, fmt.Sprintf("%d of %d runs within 1%%", tally.NearOptimal, len(series.Runs)))
+	}
+	if tally.Value != nil {
+		if mean = &tally.Value.Mean; tally.Value.Interval[0] < *mean {
+			remarks = append(remarks, "mean ± "+strconv.FormatFloat(tally.Value.Interval[1]-*mean, 'g', 2, 64))
+		}
+	}
+	if tally.Endless > 0 {
+		remarks = append(remarks, fmt.Sprintf("%d can go on for ever", tally.Endless))
+	}
+	t.row("", learnerLabel(first), shown(mean), percent(tally.GoalProbability.Mean), strings.Join(remarks, "; "))
 }
 
 func phaseEnd(result *host.Learning, phase int) int {

@@ -106,6 +106,7 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 	}
 	root.AddCommand(newCheck(), newPlan(), newSimulate(), newTradeoffs(), newLearn(), newGame(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
 	root.AddCommand(newInit(), newRespond(loader), newCtl(), newFleet())
+	root.AddCommand(newWorker(loader))
 	return root
 }
 

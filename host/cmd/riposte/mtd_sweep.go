@@ -25,6 +25,7 @@ type sweepFlags struct {
 func newSweep(loader *plugin.Loader) *cobra.Command {
 	flags := scenarioFlags{loader: loader}
 	var swept sweepFlags
+	var workers clusterFlag
 	cmd := &cobra.Command{
 		Use:   "sweep SCENARIO",
 		Short: "Find the cheapest defence that keeps the risk within a limit",
@@ -40,6 +41,9 @@ NODE.DIMENSION= to vary something else. With no list, the address hops every min
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := swept.options()
 			if err != nil {
+				return err
+			}
+			if options.Runner, err = workers.runner(cmd); err != nil {
 				return err
 			}
 			var sweep *host.Sweep
@@ -68,6 +72,7 @@ NODE.DIMENSION= to vary something else. With no list, the address hops every min
 	cmd.Flags().StringSliceVar(&swept.costs, "shift-cost", nil, "the `COST` of a shift, or one for each dimension as ip=1,os=20 (default the scenario's)")
 	cmd.Flags().StringVar(&swept.maxRisk, "max-risk", "5%", "accept a risk of up to `P`, as 5% or 0.05")
 	flags.registerEvaluation(cmd)
+	workers.register(cmd)
 	flags.register(cmd, "risk against cost")
 	return cmd
 }

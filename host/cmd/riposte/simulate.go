@@ -16,6 +16,7 @@ import (
 func newSimulate() *cobra.Command {
 	var flags modelFlags
 	var options host.SimulateOptions
+	var workers clusterFlag
 	var plotFile string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -37,6 +38,11 @@ func newSimulate() *cobra.Command {
 			if options.Runs == 0 && cmd.Flags().Changed("runs") {
 				return badInput("--runs must be at least 2")
 			}
+			var err error
+			if options.Runner, err = workers.runner(cmd); err != nil {
+				return err
+			}
+			defer workers.wait()
 			var result *host.Simulation
 			j, err := flags.run(cmd, args[0], func(ctx context.Context, j *job) (err error) {
 				options.Options = j.options
@@ -66,6 +72,7 @@ func newSimulate() *cobra.Command {
 	cmd.Flags().StringSliceVar(&options.Policies, "policy", nil, "run only the policies with these `NAMES` (default all)")
 	cmd.Flags().IntVar(&options.Runs, "runs", 0, "run each policy `N` times, from 2 to 10000000 (default 10000, and fewer on a very large model)")
 	cmd.Flags().IntVar(&options.MaxSteps, "max-steps", 0, "cut off a run after `N` steps (default 50 times the plan's, at least 1000)")
+	workers.register(cmd)
 	cmd.Flags().StringVar(&plotFile, "plot", "", "draw the comparison to `FILE`, an .svg or a .png")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
 	complete(cmd, "policy", fromModel("", func(info host.Info) []string { return append(model.BuiltinPolicies(), info.Policies...) }))
