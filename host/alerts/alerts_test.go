@@ -123,6 +123,27 @@ func TestLogsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAWrongEncodingIsNamed(t *testing.T) {
+	const fast = "01/02/2027-09:14:02.408112  [**] [1:1:4] Scan [**] [Priority: 1] {TCP} 203.0.113.9:4 -> 10.0.1.2:80\n"
+	for _, log := range []string{sample(t), fast + fast} {
+		if found, _, err := readAll(strings.ReplaceAll(log, "\n", "\r")); len(found) > 0 || !strings.Contains(fmt.Sprint(err), "carriage return") {
+			t.Errorf("%d alerts, %v", len(found), err)
+		}
+		for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+			marked, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(log)
+			if _, _, err := readAll(marked[2:]); !strings.Contains(fmt.Sprint(err), "UTF-16") {
+				t.Errorf("without a byte order mark: %v", err)
+			}
+			// A log that is followed comes to the parser as it is, line by line.
+			for line := range strings.Lines(strings.TrimSuffix(marked, "\x00")) {
+				if _, _, err := alerts.NewParser(alerts.Options{}).Parse([]byte(line)); !strings.Contains(fmt.Sprint(err), "UTF-16") {
+					t.Errorf("%.20q: %v", line, err)
+				}
+			}
+		}
+	}
+}
+
 func TestBadLinesAreReportedAndTheRestRead(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"event_type":"alert","src_ip":"10.0.`: "broken or incomplete",

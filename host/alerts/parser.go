@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	decoding "github.com/riposte-irs/riposte/host/internal/text"
 )
 
 // maxContainers bounds the nesting of an event, since gjson's validator recurses without a limit.
@@ -43,7 +45,13 @@ func (p *Parser) Parse(line []byte) (alert Alert, isAlert bool, err error) {
 }
 
 func (p *Parser) parse(text string) (alert Alert, isAlert bool, err error) {
+	if decoding.Wide(text) {
+		return alert, false, decoding.ErrWide
+	}
 	if text[0] != '{' {
+		if _, rest, _ := strings.Cut(text, "\r"); strings.Count(rest, marker) > 1 {
+			return alert, false, decoding.ErrCarriageReturn
+		}
 		alert, err = p.parseFast(text)
 		return alert, err == nil, err
 	}
@@ -51,6 +59,9 @@ func (p *Parser) parse(text string) (alert Alert, isAlert bool, err error) {
 		return alert, false, fmt.Errorf("the event holds more than %d lists and objects", maxContainers)
 	}
 	if !gjson.Valid(text) {
+		if strings.Contains(text, "}\r{") {
+			return alert, false, decoding.ErrCarriageReturn
+		}
 		return alert, false, errors.New("broken or incomplete JSON")
 	}
 	e := event{zone: p.zone}

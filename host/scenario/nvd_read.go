@@ -57,7 +57,13 @@ func readNVD(ctx context.Context, file io.Reader, use func(*cve)) (total int, er
 	case "PK":
 		return 0, errors.New("it is a zip archive; unpack it, or take the .json.gz")
 	}
-	r := &nvdReader{input: &io.LimitedReader{R: text.Decode(file), N: maxCVEBytes}, use: use}
+	decoded := bufio.NewReader(text.Decode(file))
+	if start, err := decoded.Peek(8); err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return 0, err
+	} else if text.Wide(string(start)) {
+		return 0, text.ErrWide
+	}
+	r := &nvdReader{input: &io.LimitedReader{R: decoded, N: maxCVEBytes}, use: use}
 	r.Decoder = json.NewDecoder(r.input)
 	for err = r.page(ctx); err == nil && r.More(); {
 		err = r.page(ctx)
@@ -103,7 +109,9 @@ func (r *nvdReader) page(ctx context.Context) error {
 		case "vulnerabilities":
 			listed, err = true, r.list(ctx)
 		case "totalResults":
-			err = r.Decode(&total)
+			if err = r.Decode(&total); errors.As(err, new(*json.UnmarshalTypeError)) {
+				err = errors.New("totalResults is not a number")
+			}
 			r.total = max(r.total, int(total))
 		case "CVE_Items", "CVE_data_type":
 			err = errors.New("this is NVD's old format 1.1; take the feed in format 2.0")

@@ -93,6 +93,8 @@ func TestFigures(t *testing.T) {
 		"after it":           {webd, "to: 2020-06-29", "0 0 0 0 s.yaml:1:21: warning", []string{page(scored)}},
 		"a misspelt product": {`cpe: 'acme:wab\:d'`, "", `did you mean "acme:web:d"`, []string{page(scored)}},
 		"own figures":        {"cpe: 'x:y', vulns: 7", "", "7 0 0 0 s.yaml:1:21: warning", []string{page(scored)}},
+		"unmarked UTF-16":    {webd, "", "UTF-16", []string{strings.Join(strings.Split(page(scored), ""), "\x00")}},
+		"a count as text":    {webd, "", "totalResults is not a number", []string{`{"totalResults": "1"}`}},
 		"cut short":          {webd, "", "ends too soon", []string{page(scored)[:200]}},
 		"cut between":        {webd, "", "ends too soon", []string{`{"vulnerabilities": [` + scored}},
 		"gzip cut short":     {webd, "", "ends too soon", []string{zipped.String()[:zipped.Len()-4]}},
@@ -105,6 +107,28 @@ func TestFigures(t *testing.T) {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
+}
+
+func FuzzCPE(f *testing.F) {
+	f.Add("example:httpd", "2.4.3")
+	f.Add(`cpe:2.3:o:example:server\:os:12:*`, "1.0-rc1")
+	sample, err := os.ReadFile("../../examples/mtd/nvd/cves.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, cpe, version string) {
+		file, _ := scenario.Load("s.yaml", fmt.Appendf(nil, "software: {s: {cpe: %q, version: %q}}\nnodes: {web: {os: s}}\nattacker: {targets: [web]}", cpe, version))
+		if file == nil {
+			return
+		}
+		nvd := scenario.NewNVD(file)
+		if err := nvd.Read(t.Context(), bytes.NewReader(sample)); err != nil {
+			t.Fatal(err)
+		}
+		if filled, findings := nvd.Fill(file); (filled == nil) != findings.HasErrors() {
+			t.Fatal(filled, findings)
+		}
+	})
 }
 
 func FuzzNVD(f *testing.F) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,11 +57,15 @@ func (f *File) ReadObservations(ctx context.Context, name string, file io.Reader
 	input := &io.LimitedReader{R: text.Decode(file), N: 2 * maxLineBytes}
 	buffered := bufio.NewReaderSize(input, 64<<10)
 	rows := csv.NewReader(buffered)
-	rows.Comma, rows.Comment, rows.FieldsPerRecord, rows.ReuseRecord = separator(buffered), '#', -1, true
+	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator(buffered), -1, true
 	fail := func(line, column int, message, suggestion string) error {
 		return diag.List{{File: name, Line: line, Column: column, Severity: diag.Error, Code: "observation", Message: message, Suggestion: suggestion}}
 	}
+	if start, _ := buffered.Peek(8); text.Wide(string(start)) {
+		return nil, false, fail(1, 1, text.ErrWide.Error(), "")
+	}
 	for line, count := 0, 0; ; count++ {
+		rows.Comment = commentMark(buffered)
 		row, err := rows.Read()
 		malformed, _ := errors.AsType[*csv.ParseError](err)
 		switch {
@@ -99,6 +104,17 @@ func separator(file *bufio.Reader) rune {
 	return ','
 }
 
+var spreadsheetError = regexp.MustCompile(`^\s*#(N/A|[A-Z/0]+[!?])[,;\t|\r\n]`)
+
+// commentMark is none if the next row starts with what a spreadsheet writes for a failed formula. Passing over
+// that row would move every later one by a tick.
+func commentMark(file *bufio.Reader) rune {
+	if next, _ := file.Peek(16); bytes.IndexByte(next, '#') >= 0 && spreadsheetError.Match(next) {
+		return 0
+	}
+	return '#'
+}
+
 // isBlank also trims the fields.
 func isBlank(row []string) bool {
 	blank := true
@@ -124,7 +140,7 @@ func (f *File) shapeNames(node int) (shapes [2]*names) {
 func (r *observationReader) read(row []string) *mistake {
 	if r.width == 0 {
 		if i := slices.IndexFunc(row, func(field string) bool { return strings.Contains(field, "\r") }); i >= 0 {
-			return &mistake{i, "the lines end in a carriage return alone", "save the file with the line ends of Unix or Windows"}
+			return &mistake{i, text.ErrCarriageReturn.Error(), ""}
 		}
 		if r.width = len(row); strings.Trim(strings.Join(row, ""), "01? ") != "" {
 			return r.readHeader(row)

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -16,6 +17,15 @@ import (
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
 }
+
+// ErrWide is the cause to give for text of which [Wide] holds.
+var ErrWide = errors.New("the text is in UTF-16 or UTF-32; save it as UTF-8")
+
+// Wide reports whether text starts as ASCII does in UTF-16 or UTF-32 that has not been decoded.
+func Wide(text string) bool { return strings.Count(text[:min(len(text), 8)], "\x00") >= 3 }
+
+// ErrCarriageReturn is the cause to give where a reader needs a line feed to end a line.
+var ErrCarriageReturn = errors.New("the lines end in a carriage return alone; save the file with the line ends of Unix or Windows")
 
 // Hidden reports whether r could move the cursor, reorder a line or otherwise not show as itself.
 func Hidden(r rune) bool {
