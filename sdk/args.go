@@ -160,7 +160,8 @@ func (t Type) canonical(value string) (string, error) {
 		}
 	case Duration:
 		d, err := parseDuration(value)
-		if canonical = strconv.FormatFloat(d.Seconds(), 'f', -1, 64); err != nil || d < 0 {
+		exact := fmt.Sprintf("%d.%09d", d/time.Second, d%time.Second) // a float would round a long one
+		if canonical = strings.TrimSuffix(strings.TrimRight(exact, "0"), "."); err != nil || d < 0 {
 			want = "a duration like 90s, 10m or 24h"
 		}
 	case Address:

@@ -8,7 +8,9 @@ package sdk
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 )
 
 // Info describes a plugin.
@@ -32,8 +34,12 @@ func (s Settings) Decode(into any) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader([]byte(s)))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("settings: %w", err)
+	err := decoder.Decode(into)
+	// An operator writes settings in YAML, and knows nothing of JSON's or Go's types.
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Errorf("settings: %s cannot take this %s", wrong.Field, wrong.Value)
+	} else if err != nil {
+		return fmt.Errorf("settings: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
 }

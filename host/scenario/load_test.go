@@ -185,6 +185,19 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 }
 
+func FuzzSpan(f *testing.F) {
+	for _, seed := range []string{"50", "1e3", "500ms", "1.5d", "7d12h", "36500d876000h"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, written string) {
+		const century = 100 * 365 * 24 * 3600
+		span, err := scenario.ParseSpan(written)
+		if err == nil && ((span.Ticks > 0) == (span.Seconds > 0) || span.Ticks > mtd.MaxTicks || span.Seconds > century) {
+			t.Fatalf("%+v", span)
+		}
+	})
+}
+
 // What loads must also run.
 func FuzzLoadScenario(f *testing.F) {
 	for _, source := range examples(f) {

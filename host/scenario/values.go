@@ -103,7 +103,7 @@ func ParseSpan(written string) (mtd.Span, error) {
 	if dayErr != nil || err != nil || min(hours, d) < 0 {
 		return mtd.Span{}, fmt.Errorf("%.40q is neither a number of ticks nor a duration like 90s, 10m, 24h or 7d", written)
 	}
-	if total := 24*hours + d; hours <= longest/24 && d <= longest && total > 0 && total%time.Millisecond == 0 {
+	if total := 24*hours + d; hours <= longest/24 && d <= longest && total <= longest && total > 0 && total%time.Millisecond == 0 {
 		return mtd.Span{Seconds: total.Seconds()}, nil
 	}
 	return mtd.Span{}, fmt.Errorf("%s is not a whole number of milliseconds from 1ms to 100 years", written)

@@ -88,6 +88,12 @@ func FuzzDecode(f *testing.F) {
 		if first.Decode(data) == nil && (second.Decode(first.Append(nil)) != nil || len(first.Append(nil)) != len(second.Append(nil))) {
 			t.Fatalf("%+v comes back as %+v", first, second)
 		}
+		var fetch wire.HTTPRequest
+		var fetched wire.HTTPResponse
+		if fetch.Decode(data) == nil && new(wire.HTTPRequest).Decode(fetch.Append(nil)) != nil ||
+			fetched.Decode(data) == nil && new(wire.HTTPResponse).Decode(fetched.Append(nil)) != nil {
+			t.Fatalf("%+v or %+v does not come back", fetch, fetched)
+		}
 		var response wire.Response
 		if response.Decode(data) == nil && new(wire.Response).Decode(response.Append(nil)) != nil {
 			t.Fatalf("%+v does not come back", response)

@@ -1,0 +1,42 @@
+package plugin_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/riposte-irs/riposte/host/plugin"
+	"github.com/riposte-irs/riposte/plugins/command"
+	"github.com/riposte-irs/riposte/plugins/nftables"
+	"github.com/riposte-irs/riposte/plugins/systemd"
+	"github.com/riposte-irs/riposte/plugins/webhook"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// The settings go on to the built-in executors, which only read them: none is called.
+func FuzzPluginConfig(f *testing.F) {
+	for _, entry := range []string{
+		`{path: a.wasm, timeout: 5s, max_memory: 64MiB, folders: ["in:rw"], hosts: ["localhost:80"], env: {A: b}, args: [x]}`,
+		`{builtin: nftables, settings: {table: t, allow: [192.0.2.0/28], honeypots: [192.0.2.99], ports: [22]}}`,
+		`{builtin: systemd, settings: {units: [web.service]}}`,
+		`{builtin: command, settings: {actions: {a: {params: [{name: u, default: 1, type: int}], apply: [/bin/true, "{u}"], outcomes: {"1": bad}}}}}`,
+		`{builtin: webhook, settings: {url: "http://localhost/", headers: {A: b}, actions: {a: {reversible: true, outcomes: [ok]}}}}`,
+	} {
+		f.Add("plugins:\n  p: " + entry)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		configs, _ := plugin.ParseConfig("c.yaml", []byte(source))
+		for _, c := range configs {
+			if (c.Builtin == "") == (c.Path == "") || c.MaxMemory < 0 || c.Timeout < 0 {
+				t.Fatalf("%+v", c)
+			}
+			for _, executor := range []sdk.Executor{command.New(), nftables.New(), systemd.New(), webhook.New()} {
+				if executor.Configure(c.Settings) != nil {
+					continue
+				}
+				if _, err := json.Marshal(executor.Describe()); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,28 @@
+package follow
+
+import (
+	"bufio"
+	"bytes"
+	"slices"
+	"testing"
+)
+
+func FuzzLines(f *testing.F) {
+	f.Add([]byte("\x00\x00one\r\n\na line that is longer than the buffer\nunfinished"), true)
+	f.Fuzz(func(t *testing.T, log []byte, final bool) {
+		log = log[:min(len(log), chunkBytes-1)]
+		follower := &Follower{MaxLine: 24, input: bufio.NewReaderSize(bytes.NewReader(log), 16)}
+		got, length, err := follower.chunk(final)
+		if !final {
+			log = log[:bytes.LastIndexByte(log, '\n')+1]
+		}
+		var want [][]byte
+		for line := range bytes.Lines(log) {
+			line = bytes.TrimLeft(line, "\x00")
+			want = append(want, line[:min(len(line), follower.MaxLine)])
+		}
+		if err != nil || length != int64(len(log)) || !slices.EqualFunc(got, want, bytes.Equal) {
+			t.Fatalf("%q of %d bytes, %v; want %q", got, length, err, want)
+		}
+	})
+}
