@@ -141,11 +141,11 @@ func (s *system) game(ctx context.Context, wanted []Solution) (*Game, error) {
 		case !errors.Is(err, game.ErrEndless) && !errors.Is(err, game.ErrGaining):
 			return nil, s.explain(err)
 		case len(plays) > 0:
-			result.Warnings = append(result.Warnings, "there is no worst case, since "+err.Error()+"; discount with --gamma to get one")
+			result.Warnings = append(result.Warnings, "there is no worst case, since "+err.Error()+"; discount with a gamma below 1 to get one")
 		case i > 0:
-			return nil, optionErrorf("%w, and there is no worst case, since %w; discount with --gamma", game.ErrCycle, err)
+			return nil, optionErrorf("%w, and there is no worst case, since %w; discount with a gamma below 1", game.ErrCycle, err)
 		default:
-			return nil, optionErrorf("there is no worst case, since %w; discount with --gamma", err)
+			return nil, optionErrorf("there is no worst case, since %w; discount with a gamma below 1", err)
 		}
 	}
 	result.Play, result.Others = plays[0], plays[1:]

@@ -156,7 +156,7 @@ func (t *training) run(ctx context.Context) (*Learning, error) {
 	last := t.trainee.setting()
 	r.Assessment = r.Phases[len(r.Phases)-1].Assessment
 	if t.secured == 0 && t.MaxSteps > 0 && r.Episodes > 0 && r.GoalReachable {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("no episode reached the goal in %d steps; raise --max-steps", t.MaxSteps))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("no episode reached the goal in %d steps; raise the limit on the steps of an episode", t.MaxSteps))
 	}
 	r.Warnings = append(r.Warnings, r.doubts(last.discount())...)
 	var err error

@@ -26,23 +26,27 @@ const (
 // checker finds the mistakes that show only when a model runs.
 type checker struct {
 	*Model
-	findings diag.List
-	memory   int64
-	ran      []bool // by action
-	faulty   []bool
-	complete bool
+	findings           diag.List
+	memory, gameMemory int64
+	ran                []bool // by action
+	faulty             []bool
+	complete           bool
 }
 
 // Check runs the model from its initial state, its scenarios and what alerts and attacks make of those. It
 // reports rules that go wrong, loops that gain reward, a goal out of reach and actions that never run.
 // complete is false if the model was too large to be tried in every state.
 func (m *Model) Check(ctx context.Context) (findings diag.List, complete bool, err error) {
-	c := &checker{Model: m, memory: checkMemory, ran: make([]bool, len(m.actions)), faulty: make([]bool, len(m.actions)), complete: true}
+	c := &checker{Model: m, memory: checkMemory, gameMemory: checkMemory, ran: make([]bool, len(m.actions)), faulty: make([]bool, len(m.actions)), complete: true}
 	starts, labels, allStarts := c.starts()
 	for i, start := range starts {
 		machine, err := m.Machine(start, nil)
 		if err == nil {
 			err = c.tryParts(ctx, machine, labels[i])
+		}
+		// A game reaches by itself the starts that only attacks lead to.
+		if err == nil && m.attacker != nil && (labels[i] != "" || m.HasAlertRules()) {
+			err = c.tryGame(ctx, start, labels[i])
 		}
 		if err != nil {
 			return nil, false, err
@@ -137,6 +141,27 @@ func (c *checker) try(ctx context.Context, s subject, label string) error {
 	}
 }
 
+// tryGame runs the attacker's rules, which planning never does. It comes to the same states as the game.
+func (c *checker) tryGame(ctx context.Context, start State, label string) error {
+	arena, err := c.Arena(start, nil, true)
+	if err != nil {
+		return err
+	}
+	space, err := statespace.Explore(ctx, arena.Attacker, statespace.Options{MaxMemory: max(c.gameMemory, 1)})
+	var failure diag.List
+	switch {
+	case errors.As(err, &failure):
+		c.record(failure, label)
+	case errors.As(err, new(*statespace.LimitError)):
+		c.complete, c.gameMemory = false, 0
+	case err == nil:
+		c.gameMemory = space.Spare
+	default:
+		return err
+	}
+	return nil
+}
+
 // record keeps one finding for a place. One that needs made-up alerts may never occur, so it only warns.
 func (c *checker) record(failure diag.List, label string) {
 	found := failure[0]
@@ -183,7 +208,7 @@ func (c *checker) judge(ctx context.Context, s subject, space *statespace.Space,
 // LoopFinding places a loop that gains reward at the first of its actions.
 func (m *Model) LoopFinding(loop *vi.LoopError) diag.List {
 	first := m.actions[slices.Index(m.actionNames(), loop.Actions[0])]
-	suggestion := fmt.Sprintf("make a round of %s cost at least what it earns, or discount with --gamma", strings.Join(loop.Actions, ", "))
+	suggestion := fmt.Sprintf("make a round of %s cost at least what it earns, or discount with a gamma below 1", strings.Join(loop.Actions, ", "))
 	return diag.List{first.key.Finding(-1, "gaining-loop", loop.Error(), suggestion)}
 }
 

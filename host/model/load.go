@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode"
 
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/internal/diag"
@@ -44,6 +45,10 @@ const (
 )
 
 func (l *loader) load(root yamldoc.Node) {
+	if kind, what := otherKind(root); kind != "" {
+		root.Fail(kind, "this is "+what+", and not a model", "")
+		return
+	}
 	top := root.Fields("$schema", "version", "name", "params", "weights", "state", "define", "goal", "reward",
 		"actions", "scenarios", "alerts", "policies", "attacker", "components", "inventory")
 	if !root.IsMapping() || !top.Get("version").IsVersion(formatVersion) {
@@ -83,10 +88,35 @@ func (l *loader) load(root yamldoc.Node) {
 	}
 }
 
+// otherKind recognises Riposte's other files, which would give a mistake for every key.
+func otherKind(root yamldoc.Node) (code, what string) {
+	for _, entry := range root.Entries() {
+		switch entry.Name {
+		case "state", "goal", "reward", "components":
+			return "", ""
+		case "model", "sources", "plugins":
+			code, what = "is-configuration", "a configuration"
+		case "changes":
+			code, what = "is-schedule", "a schedule of changes"
+		}
+	}
+	return code, what
+}
+
+// rename points out a combining mark, which looks like part of a letter.
+func rename(name string) string {
+	for _, r := range name {
+		if unicode.IsMark(r) {
+			return fmt.Sprintf("%U is a combining mark; type the letter as one character (NFC), or choose another name", r)
+		}
+	}
+	return "choose another name"
+}
+
 func (l *loader) declarable(entry yamldoc.Entry) bool {
 	err := l.scope.CheckName(entry.Name)
 	if err != nil {
-		entry.Key.Fail("name", err.Error(), "choose another name")
+		entry.Key.Fail("name", err.Error(), rename(entry.Name))
 	}
 	return err == nil
 }

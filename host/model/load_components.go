@@ -43,7 +43,7 @@ func (l *loader) addMember(c *component, member yamldoc.Entry) bool {
 		err = fmt.Errorf("%s already declares %q", c.Name, member.Name)
 	}
 	if err != nil {
-		member.Key.Fail("name", err.Error(), "choose another name")
+		member.Key.Fail("name", err.Error(), rename(member.Name))
 		return false
 	}
 	c.Members = append(c.Members, member.Name)

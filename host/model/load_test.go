@@ -144,6 +144,27 @@ func TestNeverRunsIsFoundInModelsTooLargeToExplore(t *testing.T) {
 	}
 }
 
+func TestTheAttackersRulesAreRun(t *testing.T) {
+	for attacker, want := range map[string]string{
+		"{reward: 1, actions: {soil: {set: {disk: dirty}}}}":                         "",
+		"{reward: (level - 1) / (level - 1), actions: {soil: {set: {disk: dirty}}}}": "NaN",
+		"{reward: 1, actions: {soil: {outcomes: [{p: level / 4}, {p: 0.5}]}}}":       "sum to",
+	} {
+		if got := strings.Join(check(t, sound+"attacker: "+attacker), "\n"); !strings.Contains(got, want) || strings.HasPrefix(got, "18:") == (want == "") {
+			t.Errorf("%s: %q", attacker, got)
+		}
+	}
+}
+
+func TestNamesBeyondASCII(t *testing.T) {
+	if got := check(t, strings.NewReplacer("level", "étage", "wipe", "擦除", "dirty", "грязный").Replace(sound)); got != nil {
+		t.Error(got)
+	}
+	if got := check(t, strings.ReplaceAll(sound, "level", "e\u0301tage")); len(got) == 0 || !strings.Contains(got[0], "U+0301 is a combining mark") {
+		t.Error(got)
+	}
+}
+
 func TestBombsAreRefused(t *testing.T) {
 	aliases, defines := "params:\n  p0: &p0 [1, 1]\n", "define:\n  d0: level\n"
 	for i := range 60 {
@@ -152,6 +173,7 @@ func TestBombsAreRefused(t *testing.T) {
 	}
 	for _, source := range []string{
 		aliases, strings.Replace(sound, "define:\n", defines, 1), strings.Repeat(" ", model.MaxBytes+1), strings.Repeat("[", 1_000_000),
+		"a: [" + strings.Repeat("1,", model.MaxBytes/3) + "]", strings.Repeat("- - - - 1\r", model.MaxBytes/10),
 	} {
 		if got := check(t, source); len(got) != 1 || !strings.Contains(got[0], "limit") && !strings.Contains(got[0], "depth") {
 			t.Errorf("%.30q: %.200q", source, got)

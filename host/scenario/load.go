@@ -28,7 +28,7 @@ type loader struct {
 
 func (l *loader) load(root yamldoc.Node) {
 	if leaning(root) < 0 {
-		root.Fail("type", "this is a model, and not the scenario of a moving target defence", "riposte plan reads models")
+		root.Fail("is-model", "this is a model, and not the scenario of a moving target defence", "")
 		return
 	}
 	top := root.Fields("$schema", "version", "name", "software", "nvd", "nodes", "links", "defence", "attacker", "time")

@@ -94,8 +94,8 @@ func (f *File) UsesNVD() bool { return len(f.products) > 0 }
 func (f *File) CheckFigures() (findings diag.List) {
 	for _, p := range f.products {
 		if !p.counted {
-			findings = append(findings, p.place.Finding(-1, "nvd", "the figures of "+f.Software[p.software].Name+" come from NVD, and no NVD file is given",
-				"pass one with --nvd, or give vulns"))
+			findings = append(findings, p.place.Finding(-1, "needs-nvd", "the figures of "+f.Software[p.software].Name+" come from NVD, and no NVD file is given",
+				"pass one, or give vulns"))
 		}
 	}
 	return findings

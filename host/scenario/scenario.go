@@ -79,8 +79,8 @@ func (f *File) unless(findings diag.List) *File {
 func (f *File) CheckStrategies(known []string) (findings diag.List) {
 	for _, s := range f.schedules {
 		if s.kind != "" && !slices.Contains(known, s.kind) && len(findings) < 200 {
-			findings = append(findings, s.place.Finding(-1, "unknown-name", fmt.Sprintf("unknown strategy %q", s.kind),
-				fmt.Sprintf("%s (a plugin is named by --plugin %s=PATH or --config)", diag.Suggest(s.kind, known), s.kind)))
+			findings = append(findings, s.place.Finding(-1, "unknown-strategy", fmt.Sprintf("unknown strategy %q", s.kind),
+				diag.Suggest(s.kind, known)+" (any other needs its plugin)"))
 		}
 	}
 	return findings

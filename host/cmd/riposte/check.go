@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,7 @@ leave their range, loops that gain reward and actions that can never run. Warnin
 			if asJSON {
 				err = printJSON(cmd, found)
 			} else if len(found.Diagnostics) > 0 {
-				fmt.Fprintln(cmd.ErrOrStderr(), found.Diagnostics.Error())
+				fmt.Fprintln(cmd.ErrOrStderr(), withUsage(found.Diagnostics).Error())
 			}
 			if found.Diagnostics.HasErrors() {
 				return &exitError{exitBadInput, err}
@@ -56,10 +57,33 @@ leave their range, loops that gain reward and actions that can never run. Warnin
 // checkFile starts no plugin. It only accepts their names.
 func checkFile(cmd *cobra.Command, name string, source []byte, strategies *strategyFlags) (*host.Report, error) {
 	if !host.IsScenario(source) {
-		return host.Check(cmd.Context(), name, source)
+		found, err := host.Check(cmd.Context(), name, source)
+		if err == nil && found.Diagnostics.HasErrors() {
+			err = refuseLog(name, source)
+		}
+		return found, err
 	}
 	configs, err := strategies.configs(cmd)
 	return host.CheckScenario(name, source, slices.Sorted(maps.Keys(configs))...), err
+}
+
+// withUsage adds the command or the flag that helps. The core names neither, since it also serves the browser.
+func withUsage(findings host.Diagnostics) host.Diagnostics {
+	usage := map[string]string{
+		"gaining-loop":     "see --gamma",
+		"unknown-strategy": "see --plugin NAME=PATH and --config",
+		"needs-nvd":        "see --nvd",
+		"is-model":         "riposte plan reads it",
+		"is-schedule":      "riposte learn MODEL --schedule reads it",
+		"is-configuration": "riposte respond --check --config checks it",
+	}
+	findings = slices.Clone(findings)
+	for i, d := range findings {
+		if hint, has := usage[d.Code]; has {
+			findings[i].Suggestion = strings.TrimPrefix(d.Suggestion+"; "+hint, "; ")
+		}
+	}
+	return findings
 }
 
 func newSchema() *cobra.Command {

@@ -2,10 +2,13 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"time"
+	_ "time/tzdata" // Windows and bare containers have no zones for --timezone
 
 	"github.com/spf13/cobra"
 
@@ -58,8 +61,19 @@ func loadModel(cmd *cobra.Command, path string) (*host.Model, error) {
 	model, err := host.Load(name, source)
 	if err != nil && host.IsScenario(source) {
 		return nil, badInput("%s is a scenario of a moving target defence, which riposte mtd reads", name)
+	} else if err != nil {
+		return nil, cmp.Or(refuseLog(name, source), err)
 	}
-	return model, err
+	return model, nil
+}
+
+// refuseLog returns an error if a file that is no model starts as an alert log does.
+func refuseLog(name string, source []byte) error {
+	first, _, _ := bytes.Cut(source, []byte("\n"))
+	if _, _, err := alerts.NewParser(alerts.Options{}).Parse(first); err != nil || !bytes.ContainsAny(first, "{[") {
+		return nil //nolint:nilerr // then it is no log
+	}
+	return badInput("%s is an alert log, and not a model; riposte alerts reads it, and so does --alerts", name)
 }
 
 func oneArgument(what string) cobra.PositionalArgs {

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -110,13 +109,6 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 	return root
 }
 
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "unknown"
-}
-
 // report explains an error and returns the exit status for it.
 func report(ctx context.Context, stderr io.Writer, err error) int {
 	var findings host.Diagnostics
@@ -125,7 +117,7 @@ func report(ctx context.Context, stderr io.Writer, err error) int {
 	case err == nil:
 		return 0
 	case errors.As(err, &findings):
-		fmt.Fprintln(stderr, findings.Error())
+		fmt.Fprintln(stderr, withUsage(findings).Error())
 		return exitBadInput
 	case errors.As(err, &exit):
 	case ctx.Err() != nil:

@@ -22,6 +22,8 @@ const (
 	// MaxBytes is the size of the largest file that Parse accepts.
 	MaxBytes = 32 << 20
 	maxDepth = 100
+	// maxPieces bounds the values of a file before it is parsed, since each then takes hundreds of bytes.
+	maxPieces = 2_000_000
 	// maxAliased is the number of nodes that aliases may add to a document.
 	maxAliased = 1_000_000
 	// maxFindings keeps a file of the wrong kind from burying its first mistakes.
@@ -48,6 +50,10 @@ func Parse(name string, data []byte) (*Document, Node) {
 		d.Add(d.at(1, 1, "encoding", err.Error(), saveAsUTF8))
 		return d, Node{}
 	}
+	if pieces(decoded) > maxPieces {
+		d.Add(d.at(1, 1, "limit", fmt.Sprintf("the file has more than %d lines, commas, brackets and list items", maxPieces), ""))
+		return d, Node{}
+	}
 	// These are the line breaks of YAML, by which the parser counts.
 	d.lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), "\n")
 	root, err := d.load(decoded)
@@ -59,6 +65,15 @@ func Parse(name string, data []byte) (*Document, Node) {
 	}
 	d.refuseTags(root)
 	return d, d.node(root)
+}
+
+// pieces counts all that can begin an entry of a list or a mapping.
+func pieces(data []byte) int {
+	count := -bytes.Count(data, []byte("\r\n"))
+	for _, mark := range []string{"\n", "\r", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- ", "-\t", "? ", "?\t"} {
+		count += bytes.Count(data, []byte(mark))
+	}
+	return count
 }
 
 const saveAsUTF8 = "save the file as UTF-8, or as UTF-16 with a byte order mark"
@@ -114,7 +129,7 @@ func (d *Document) explain(err error, data []byte) diag.Diagnostic {
 	}
 	switch _, value, _ := strings.Cut(found.Source, ": "); {
 	case strings.HasPrefix(found.Source, "```"):
-		found.Suggestion = "remove the Markdown fences around the model"
+		found.Suggestion = "remove the Markdown fences around the file"
 	case strings.HasPrefix(strings.TrimLeft(found.Source, " "), "\t"), strings.Contains(found.Message, "indentation style"):
 		found.Suggestion = "indent the whole file with spaces, or the whole file with tabs"
 	case strings.ContainsAny(value, "!&|?*[%") || strings.Contains(value, `" `):
