@@ -33,6 +33,8 @@ var layers = []struct{ folder, allowed string }{
 	{"/sdk", ""},
 	{"/plugins", "/sdk github.com/google/nftables github.com/mdlayher/netlink github.com/coreos/go-systemd github.com/godbus/dbus golang.org/x/sys"},
 	{"/examples", ""},
+	{"/host/plugin/scaffold", "github.com/riposte-irs/riposte golang.org/x/mod"},
+	{"github.com/riposte-irs/riposte", ""},
 	{"/host/plugin", "/sdk /evaluators/mtd /host/internal github.com/hashicorp google.golang.org/grpc github.com/tetratelabs/wazero github.com/dustin/go-humanize golang.org/x/mod"},
 	{"/evaluators/internal", "/sdk gonum.org/v1/gonum/mathext"},
 	{"/evaluators/statespace", "/sdk /evaluators/internal"},

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -23,6 +24,9 @@ func TestNewPluginsWork(t *testing.T) {
 			return string(output)
 		}
 		run(".", "riposte", "plugin", "new", dir, "--kind", kind)
+		if module := run(dir, "cat", "go.mod"); !strings.Contains(module, "=> ./") {
+			t.Errorf("the module depends on a folder outside it:\n%s", module)
+		}
 		steps := regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(run(dir, "cat", "README.md"))[1]
 		run(dir, "sh", "-ec", steps+"go vet ./...\ntest -z \"$(gofmt -l .)\"\nriposte plugin test ./My-plugin.wasm\n! riposte plugin new . --kind "+kind)
 	}
