@@ -3,7 +3,7 @@ import type { Platform } from "./messages.js";
 import type { Decoding, Delay, Trace } from "./mtd-results.js";
 import type * as O from "./options.js";
 import { Queue } from "./queue.js";
-import { bytesOf, requestOf } from "./request.js";
+import { bytesOf, given, requestOf } from "./request.js";
 import type * as R from "./results.js";
 
 export interface Setup {
@@ -25,7 +25,8 @@ function compileOnce(platform: Platform, wasm: Setup["wasm"]): Promise<WebAssemb
 export class Client {
   readonly #queue: Queue;
 
-  protected constructor(platform: Platform, { wasm }: Setup) {
+  protected constructor(platform: Platform, setup?: Setup) {
+    const { wasm } = given(setup);
     this.#queue = new Queue(platform, () => compileOnce(platform, wasm));
   }
 
@@ -42,6 +43,11 @@ export class Client {
   /** Returns the JSON Schemas of the two kinds of file. */
   schemas(): Promise<Record<R.Description["kind"], object>> {
     return this.#call("schemas", "");
+  }
+
+  /** Returns the alerts of a log as the rules of a model see them. */
+  alerts(log: O.Source, options?: O.AlertsOptions): Promise<R.Alert[]> {
+    return this.#call("alerts", log, options);
   }
 
   /** Finds the best response. */
@@ -90,8 +96,8 @@ export class Client {
   }
 
   /** Compiles a wasm strategy plugin and asks what it is, by default for at most 30 s. */
-  async loadStrategy(wasm: Uint8Array | ArrayBuffer, options: O.CallOptions = {}): Promise<O.Strategy> {
-    const { name = "strategy", timeoutMs = 30_000 } = options;
+  async loadStrategy(wasm: Uint8Array | ArrayBuffer, options?: O.CallOptions): Promise<O.Strategy> {
+    const { name = "strategy", timeoutMs = 30_000 } = given(options);
     const module = await WebAssembly.compile(bytesOf(wasm, "the plugin")).catch((error: unknown) => {
       throw new RiposteError("plugin", `plugin ${name}: the module cannot be loaded: ${messageOf(error)}`);
     });
@@ -104,7 +110,8 @@ export class Client {
     this.#queue.close();
   }
 
-  async #call<T>(method: string, file: O.Source, options: O.CheckOptions = {}, log?: O.Source): Promise<T> {
+  async #call<T>(method: string, file: O.Source, options?: O.CheckOptions, log?: O.Source): Promise<T> {
+    options = given(options);
     return (await this.#queue.add(requestOf(method, file, options, log), options)) as T;
   }
 }

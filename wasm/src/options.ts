@@ -23,6 +23,11 @@ export interface CallOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+export interface AlertsOptions extends CallOptions, Pick<StartOptions, "home"> {
+  /** Stops after that many alerts. */
+  limit?: number;
+}
+
 /** `scenario`, then `set`, then `alerts` move the initial state. */
 export interface StartOptions extends CallOptions {
   scenario?: string;

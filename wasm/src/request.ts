@@ -25,18 +25,26 @@ function refuseNonFinite(key: string, value: unknown): unknown {
   return value;
 }
 
+/** Leaves out what is null, which callers in JavaScript write for "none". */
+export function given<T extends object>(options: T | null | undefined): T {
+  if (typeof (options ?? {}) !== "object") throw new RiposteError("option", "the options must be an object");
+  return Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== null)) as T;
+}
+
 export function requestOf(method: string, source: Source, options: StartOptions & CheckOptions, log?: Source): Request {
   const { name = "input", alerts = log, strategies = {}, timeoutMs = 1, ...rest } = options;
   if (!(timeoutMs > 0 && timeoutMs <= longestTimer)) {
     throw new RiposteError("option", `timeoutMs is ${timeoutMs}; it must be above 0 and at most ${longestTimer}`);
   }
+  if (rest.signal && !(rest.signal instanceof AbortSignal)) throw new RiposteError("option", "signal must be an AbortSignal");
   return {
     method,
     name,
     source: bytesOf(source, "the file"),
     options: JSON.stringify({ ...rest, signal: undefined, onProgress: undefined }, refuseNonFinite),
     log: alerts === undefined ? undefined : bytesOf(alerts, "the log"),
-    plugins: Object.entries(strategies).map(([kind, { module }]) => {
+    plugins: Object.entries(strategies).map(([kind, strategy]) => {
+      const { module } = given(strategy);
       if (module instanceof WebAssembly.Module) return [kind, module];
       throw new RiposteError("option", `the strategy ${kind} must be what loadStrategy returned`);
     }),

@@ -214,3 +214,22 @@ export interface Game extends Started, Play {
   reduction?: Reduction;
   states: number;
 }
+
+/** What the log does not give is left out. docs/alerts.md describes the fields. */
+export interface Alert {
+  time?: string;
+  format: string;
+  id?: number;
+  signature?: string;
+  category?: string;
+  severity: 1 | 2 | 3 | 4;
+  proto?: string;
+  src_ip?: string;
+  src_port?: number;
+  dest_ip?: string;
+  dest_port?: number;
+  host?: string;
+  attacker?: string;
+  target?: string;
+  forgeable?: boolean;
+}

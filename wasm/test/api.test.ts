@@ -39,10 +39,45 @@ test("a wrong option is named", async () => {
     [{ maxMemory: 2 ** 40 }, /maxMemory/],
     [{ timeoutMs: -1 }, /timeoutMs/],
     [{ home: ["here"] }, /home "here"/],
+    [{ signal: {} }, /signal must be/],
+    [{ strategies: { mine: null } }, /strategy mine must be/],
     [{ alerts: 5 }, /log must be/],
     [{ alerts: "this is no log\n" }, /alerts/],
   ] as const) {
     await fails(riposte.plan(host, options as object), "option", message);
+  }
+});
+
+test("null stands for no option", async () => {
+  const none = null as unknown as undefined;
+  const plan = await riposte.plan(host);
+  const other = new Riposte(none);
+  assert.deepEqual(await other.plan(host, none), plan);
+  other.close();
+  const options = { alerts: none, strategies: none, timeoutMs: none, name: none, signal: none, set: none, seed: none };
+  assert.deepEqual(await riposte.plan(host, options), plan);
+  await fails(riposte.loadStrategy(new Uint8Array(1), none), "plugin");
+});
+
+test("a log gives the command's alerts", async () => {
+  const log = read("examples/alerts.json");
+  const lines = command("alerts", "examples/alerts.json", "--home", "203.0.113.0/24", "--json").trim().split("\n");
+  assert.deepEqual(await riposte.alerts(log, { home: ["203.0.113.0/24"] }), JSON.parse(`[${lines.join()}]`));
+  assert.equal((await riposte.alerts(log, { limit: 2 })).length, 2);
+  await fails(riposte.alerts(host, { name: "mine" }), "option", /^mine:1/);
+});
+
+test("no message names a flag of the command", async () => {
+  const gaining = "state: {a: true}\ngoal: '!a'\nreward: 1\nactions: {idle: {}, end: {set: {a: false}}}";
+  const messages = await Promise.all([
+    riposte.plan(gaining).catch(String),
+    riposte.mtd(read("examples/mtd/nvd/scenario.yaml")).catch(String),
+    riposte.mtd(read("examples/mtd/net-low-sfr.yaml").replace(/kind: \w+/, "kind: mine")).catch(String),
+    riposte.mtd(host).catch(String),
+  ]);
+  for (const message of messages) {
+    assert.match(message as string, /^RiposteError/);
+    assert.doesNotMatch(message as string, / --[a-z]|riposte [a-z]/);
   }
 });
 

@@ -126,4 +126,6 @@ test("text of the other kind opens in its own view, whatever its file is called"
 
     await drop(page, "mine.txt", small(21));
     await figureIs(page, "Expected time", "42");
+    await drop(page, "notepad.txt", Buffer.from(`\ufeff${small(22).replaceAll("\n", "\r\n")}`, "utf16le"));
+    await figureIs(page, "Expected time", "44");
   }));

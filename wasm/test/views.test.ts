@@ -34,6 +34,10 @@ test("the plan branches, explains itself, and follows the weights, the state and
 
     await drop(page, "eve.json", read("examples/alerts.json"));
     await figureIs(page, "Expected time", "3,014");
+    await drop(page, "observations.csv", read("examples/mtd/observations.csv"));
+    await sees(page, /The playground takes models.*observations.csv:1/);
+    await drop(page, "empty.log", "");
+    await sees(page, "empty.log holds no alerts.");
     await page.reload();
     await sees(page, "eve.json: 4 read, 4 matched");
   }));

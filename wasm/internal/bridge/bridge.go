@@ -57,7 +57,7 @@ func (b *Bridge) Answer(ctx context.Context, call Call) []byte {
 
 func (b *Bridge) dispatch(ctx context.Context, call *Call) (any, error) {
 	method, known := map[string]func(context.Context, *Call) (any, error){
-		"check": check, "schemas": schemas, "describe": b.describe,
+		"check": check, "schemas": schemas, "describe": b.describe, "alerts": readAlerts,
 		"plan": b.plan, "simulate": b.simulate, "tradeoffs": b.tradeoffs, "learn": b.learn, "game": b.game,
 		"mtd": evaluate, "trace": trace, "observe": observe, "decode": decode, "strategy": describeStrategy,
 	}[call.Method]

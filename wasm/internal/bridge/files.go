@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
 )
 
 func check(ctx context.Context, call *Call) (any, error) {
@@ -19,6 +21,27 @@ func check(ctx context.Context, call *Call) (any, error) {
 		return host.CheckScenario(call.Name, call.Source, slices.Sorted(maps.Keys(call.Guests))...), nil
 	}
 	return host.Check(ctx, call.Name, call.Source)
+}
+
+func readAlerts(_ context.Context, call *Call) (any, error) {
+	var o struct {
+		Home  []string
+		Limit uint
+	}
+	if err := call.readOptions(&o); err != nil {
+		return nil, err
+	}
+	home, err := homeOf(o.Home)
+	if err != nil {
+		return nil, err
+	}
+	found, log := []alerts.Alert{}, alerts.NewReader(bytes.NewReader(call.Source), alerts.Options{Name: call.Name, Home: home})
+	for alert := range log.All() {
+		if found = append(found, alert); uint(len(found)) == o.Limit {
+			break
+		}
+	}
+	return found, log.Err()
 }
 
 func schemas(context.Context, *Call) (any, error) {

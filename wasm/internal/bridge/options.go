@@ -66,21 +66,27 @@ func (b *Bridge) prepare(call *Call, into interface{ shared() *modelOptions }) (
 		Budget: milliseconds(o.BudgetMs), Think: milliseconds(o.ThinkMs), Rollouts: o.Rollouts, Lookahead: o.Lookahead,
 		Seed: o.Seed, MaxMemory: o.MaxMemory, Progress: j.progress.update,
 	}
-	reading := alerts.Options{Name: "alerts"}
-	for _, written := range o.Home {
+	home, err := homeOf(o.Home)
+	if err != nil {
+		return nil, err
+	}
+	if call.Log != nil {
+		j.log = alerts.NewReader(bytes.NewReader(call.Log), alerts.Options{Name: "alerts", Home: home})
+		j.options.Alerts = j.log.All()
+	}
+	j.model, err = b.load(call)
+	return j, err
+}
+
+func homeOf(networks []string) (home alerts.Home, _ error) {
+	for _, written := range networks {
 		network, err := sdk.ParseAddress(written)
 		if err != nil {
 			return nil, badOption("home %q is not an address or a network like 10.0.0.0/8", written)
 		}
-		reading.Home = append(reading.Home, network)
+		home = append(home, network)
 	}
-	if call.Log != nil {
-		j.log = alerts.NewReader(bytes.NewReader(call.Log), reading)
-		j.options.Alerts = j.log.All()
-	}
-	var err error
-	j.model, err = b.load(call)
-	return j, err
+	return home, nil
 }
 
 func milliseconds(n float64) time.Duration { return time.Duration(n * float64(time.Millisecond)) }

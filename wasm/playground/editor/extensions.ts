@@ -19,7 +19,7 @@ const colours = HighlightStyle.define([
 
 // To YAML a rule is one plain scalar, so its literals and operators are marked here.
 const ruleParts = new MatchDecorator({
-  regexp: /(?:^|\s)#.*|"[^"]*"|(?<![\w.-])(true|false|-?\d+(?:\.\d+)?)\b|(&&|\|\||[<>=!]=?)/g,
+  regexp: /(?:^|\s)#.*|"[^"]*"|(?<![\w.-])(true|false|-?\d+(?:\.\d+)*)\b|(&&|\|\||[<>=!]=?)/g,
   decoration: ([, literal, operator]) =>
     literal || operator ? Decoration.mark({ class: literal ? "literal" : "operator" }) : null,
 });

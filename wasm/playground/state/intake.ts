@@ -1,4 +1,5 @@
 // Takes in the files that the user drops or picks.
+import { messageOf } from "../../src/error.js";
 import { RiposteError } from "../../src/index.js";
 import { attachLog, keepStrategy } from "./attachments.js";
 import { checker } from "./engines.js";
@@ -13,9 +14,11 @@ async function read(file: File, most: number): Promise<Uint8Array<ArrayBuffer>> 
   return new Uint8Array(await file.arrayBuffer());
 }
 
+const textOf = (bytes: Uint8Array): string =>
+  new TextDecoder({ 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8").decode(bytes);
+
 export async function takeDocument(file: File): Promise<void> {
-  const bytes = await read(file, mostSourceBytes);
-  const source = new TextDecoder({ 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8").decode(bytes);
+  const source = textOf(await read(file, mostSourceBytes));
   const { kind } = await checker.describe(source).catch((error: unknown) => {
     if (error instanceof RiposteError && error.code === "invalid") return { kind: "model" as const };
     throw error;
@@ -25,6 +28,10 @@ export async function takeDocument(file: File): Promise<void> {
 
 export async function takeLog(file: File): Promise<void> {
   const bytes = await read(file, mostAttachmentBytes);
+  const found = await checker.alerts(bytes, { name: file.name, limit: 1 }).catch((error: unknown) => {
+    throw new Error(`The playground takes models, scenarios, alert logs and wasm strategies. ${messageOf(error)}`);
+  });
+  if (found.length === 0) throw new Error(`${file.name} holds no alerts.`);
   if (place.value.view === "mtd") go({ view: "plan" });
   attachLog(current.value.name, { name: file.name, bytes });
 }
@@ -41,7 +48,7 @@ export async function takeStrategy(file: File): Promise<void> {
 
 /** Tells a file by its start, since a model and a log can both be .json. */
 async function take(file: File): Promise<void> {
-  const start = await file.slice(0, 64 << 10).text();
+  const start = textOf(new Uint8Array(await file.slice(0, 64 << 10).arrayBuffer()));
   if (start.startsWith("\0asm") || /\.wasm$/i.test(file.name)) return takeStrategy(file);
   const telling = /\.json$/i.test(file.name) ? /"(goal|inventory|nodes)"\s*:/ : /^(goal|inventory|nodes):/m;
   return /\.ya?ml$/i.test(file.name) || telling.test(start) ? takeDocument(file) : takeLog(file);

@@ -79,7 +79,7 @@ export function PlanGraph({ path, title }: { path: Path; title: string }) {
           step
             ? "The most likely path, and its branches. Choose a step to inspect it."
             : path.end === "goal"
-              ? "There is nothing to do."
+              ? "There is nothing to do. The goal holds in this state: choose a scenario, change the state or drop an alert log."
               : "No action helps."
         }
         picture
