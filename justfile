@@ -5,6 +5,7 @@ import? "wasm/browser.just"
 import? "host/respond/live.just"
 import? "host/fleet/fleet.just"
 import "fuzz.just"
+import "release.just"
 
 linter_version := "2.15.0"
 linter := justfile_directory() / ".tools" / "golangci-lint-" + linter_version / "golangci-lint"

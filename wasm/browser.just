@@ -35,4 +35,4 @@ setup-browser: setup && _node-modules
     fi
 
 _node-modules:
-    cd wasm && { [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund; }
+    cd wasm && { [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --ignore-scripts --no-audit --no-fund; }

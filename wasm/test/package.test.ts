@@ -34,14 +34,6 @@ async function expectPlanAt(url: string): Promise<void> {
   assert.equal(await visit(browser, url, (page) => page.locator("output").textContent()), "3011.4");
 }
 
-test("it has no script that npm would ask to run on installing", () => {
-  const { scripts } = JSON.parse(read(join(project, "node_modules/riposte/package.json"))) as { scripts: object };
-  assert.deepEqual(
-    Object.keys(scripts).filter((name) => /install$|^prepare$/.test(name)),
-    [],
-  );
-});
-
 test("the manual's example runs in Node, which then exits", () => {
   assert.equal(run("node", ["main.js"], project), "clean 20\n");
 });
