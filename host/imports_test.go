@@ -52,7 +52,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},
 	{"/host/scenario", "/sdk /evaluators /host/internal /plugins/strategies github.com/tidwall/gjson"},
-	{"/host/respond/daemon", "/sdk /host github.com/dustin/go-humanize github.com/coreos/go-systemd/v22/daemon golang.org/x/sync golang.org/x/time"},
+	{"/host/respond/daemon", "/sdk /host github.com/nats-io/nats.go github.com/dustin/go-humanize github.com/coreos/go-systemd/v22/daemon golang.org/x/sync golang.org/x/time"},
 	{"/host/respond/follow", "github.com/fsnotify/fsnotify"},
 	{"/host/respond", "/sdk /host github.com/jsimonetti/rtnetlink/v2"},
 	{"/host/fleet", "/sdk /host github.com/nats-io github.com/synadia-io github.com/gofrs/flock github.com/natefinch/atomic github.com/klauspost/compress/s2 golang.org/x"},

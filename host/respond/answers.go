@@ -1,6 +1,7 @@
 package respond
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,7 +23,7 @@ func (l *loop) land(a *lane, answers []sdk.Answer) {
 		a.size = max(a.size/4, 1)
 	}
 	flown := a.flying
-	a.flying = nil
+	a.flying, a.parked = nil, false
 	for n, d := range flown {
 		switch answer := answers[n]; {
 		case d.Op == sdk.Status:
@@ -31,6 +32,11 @@ func (l *loop) land(a *lane, answers []sdk.Answer) {
 					l.repair(i, e)
 				}
 			}
+		case errors.Is(answer.Err, ErrUnanswered):
+			d.unsure, d.notBefore = true, l.now.Add(firstRetry/10)
+			a.retries = append(a.retries, d)
+		case errors.Is(answer.Err, ErrRefused):
+			l.refused(d, answer.Err)
 		case answer.Err != nil:
 			l.failed(d, answer.Err)
 		case d.call().Op != sdk.Status || answer.Force == sdk.InForce:
@@ -63,9 +69,10 @@ func (l *loop) delivered(d *delivery, result sdk.Result) {
 		l.noteDelivery(d, map[sdk.Op]string{sdk.Apply: "applied", sdk.Undo: "undone"}[d.Op], result.Message)
 		return
 	}
-	if d.unsure {
+	if d.unsure || i.Step.Awaits != "" {
 		i.Step.Began = time.Time{} // how long it took is not known
-	} else if e := i.effect(d.Step); e != nil {
+	}
+	if e := i.effect(d.Step); e != nil && !d.unsure {
 		e.Until = e.Call.until(l.now)
 	}
 	l.conclude(i, result)
@@ -77,7 +84,7 @@ func (l *loop) failed(d *delivery, err error) {
 		l.noteDelivery(d, "failed", fmt.Sprintf("%v, attempt %d: %v", d.call().Op, d.failures, err))
 	}
 	i := l.awaiting(d)
-	if d.Op == sdk.Apply && (d.failures >= mostAttempts || i != nil && l.Bindings[i.Step.Action].Impact == ImpactNone) {
+	if d.Op == sdk.Apply && (d.failures >= mostAttempts || i != nil && l.binding(i.Step.Action).Impact == ImpactNone) {
 		l.giveUp(d, err.Error())
 		return
 	}
@@ -86,7 +93,7 @@ func (l *loop) failed(d *delivery, err error) {
 	}
 	d.unsure = d.unsure || !d.Call.Reversible
 	d.notBefore = l.now.Add(min(firstRetry<<min(d.failures-1, 10), lastRetry))
-	a := l.lane(d.Call.Plugin)
+	a := l.lane(d.Call)
 	a.retries = append(a.retries, d)
 }
 
@@ -95,7 +102,7 @@ func (l *loop) giveUp(d *delivery, why string) {
 	switch i := l.awaiting(d); {
 	case i == nil:
 		l.noteDelivery(d, "failed", why)
-	case l.Bindings[i.Step.Action].Impact == ImpactNone:
+	case l.binding(i.Step.Action).Impact == ImpactNone:
 		l.finish(i, presumed(i.Step, nil), bySafety, "passed over: "+why)
 	default:
 		l.stand(i, InDoubt, why)

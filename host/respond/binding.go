@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/internal/diag"
-	"github.com/riposte-irs/riposte/host/internal/text"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
@@ -21,8 +17,11 @@ import (
 // action, or with neither by an operator.
 type Binding struct {
 	Plugin, Call string
-	// Args may hold {attacker}, {target}, {host}, {signature} and {incident}.
+	// Args may hold {attacker}, {target}, {host}, {signature} and {incident} and, for a component's action,
+	// {instance} and {address}.
 	Args map[string]string
+	// Agent, if set, is the name or an address of the agent whose plugin it is. It may hold placeholders too.
+	Agent string
 	// Outcomes gives the model's name for an outcome that the plugin calls something else.
 	Outcomes map[string]string
 	Undo     string
@@ -51,40 +50,94 @@ func (e *BindingError) Error() string { return fmt.Sprintf("action %s: %v", e.Ac
 
 func (e *BindingError) Unwrap() error { return e.Err }
 
-// Check returns every binding that cannot work. The error is for a model that cannot be tracked.
+// bound is the binding of one action of the model.
+type bound struct {
+	Binding
+	// key is its name among the bindings, and instance that of the component whose action it is, if any.
+	key, instance string
+}
+
+// binding falls back from web0.clean to the binding of its component, server.clean.
+func (c *Config) binding(action string, inventory map[string]host.Instance) bound {
+	b := bound{key: action}
+	name, member, _ := strings.Cut(action, ".")
+	instance, is := inventory[name]
+	if _, own := c.Bindings[action]; is && !own {
+		b.key = instance.Component + "." + member
+	}
+	if b.Binding, b.instance = c.Bindings[b.key], instance.Name; is && b.Undo != "" {
+		if owner, undone, dotted := strings.Cut(b.Undo, "."); !dotted {
+			b.Undo = name + "." + owner
+		} else if owner == instance.Component {
+			b.Undo = name + "." + undone
+		}
+	}
+	return b
+}
+
+func (l *loop) binding(action string) bound { return l.Config.binding(action, l.tracker.Inventory()) }
+
+func (b Binding) notifies() bool { return b.Impact == ImpactNone && b.Plugin != "" && !b.Lifts }
+
+// Check returns every binding that cannot work. One for an agent is checked in full only when it is used.
+// The error is for a model that cannot be tracked.
 func (c *Config) Check() ([]*BindingError, error) {
 	tracker, err := c.Model.NewTracker(host.Options{})
 	if err != nil {
 		return nil, err
 	}
+	inventory, firsts := tracker.Inventory(), map[string]string{}
+	for name, instance := range inventory {
+		firsts[instance.Component] = min(name, cmp.Or(firsts[instance.Component], name))
+	}
 	var mistakes []*BindingError
-	for _, name := range slices.Sorted(maps.Keys(c.Bindings)) {
-		_, err := tracker.Start().Outcomes(name)
-		if err = cmp.Or(err, c.checkBinding(c.Bindings[name])); err != nil {
-			mistakes = append(mistakes, &BindingError{name, err})
+	for _, key := range slices.Sorted(maps.Keys(c.Bindings)) {
+		action := key
+		if owner, member, dotted := strings.Cut(key, "."); dotted && firsts[owner] != "" {
+			action = firsts[owner] + "." + member
+		}
+		// The instance may have a binding of its own, and this one is to be checked all the same.
+		only := Config{Bindings: map[string]Binding{action: c.Bindings[key]}}
+		_, err := tracker.Start().Outcomes(action)
+		if err = cmp.Or(err, c.checkBinding(only.binding(action, inventory), tracker)); err != nil {
+			mistakes = append(mistakes, &BindingError{key, err})
 		}
 	}
 	return mistakes, nil
 }
 
-func (c *Config) checkBinding(b Binding) error {
+func (c *Config) checkBinding(b bound, tracker *host.Tracker) error {
 	switch {
 	case !slices.Contains([]Impact{"", ImpactNone, ImpactLow, ImpactHigh}, b.Impact):
 		return fmt.Errorf("the impact %q is not none, low or high", b.Impact)
-	case b.Plugin == "" && (b.Call != "" || len(b.Args) > 0), b.Plugin != "" && b.Undo != "":
+	case b.Plugin == "" && (b.Call != "" || b.Agent != "" || len(b.Args) > 0), b.Plugin != "" && (b.Undo != "" || b.Call == ""):
 		return errors.New("give either a plugin with its call, or undo")
 	case b.Undo != "":
-		if action, err := c.describe(c.Bindings[b.Undo]); err != nil || !action.Reversible {
+		undone := c.binding(b.Undo, tracker.Inventory())
+		if action, err := c.describe(undone.Binding); undone.Agent == "" && (err != nil || !action.Reversible) {
 			return fmt.Errorf("it undoes %q, which is not bound to a call that can be undone", b.Undo)
 		}
 		return nil
 	case b.Plugin == "":
 		return nil
+	case b.Agent != "":
+		values := b.samples(tracker.SpansHosts())
+		_, err := b.agentName(values)
+		for _, written := range b.Args {
+			_, failure := b.expand(written, values, func(string) {})
+			err = cmp.Or(err, failure)
+		}
+		return err
 	}
-	action, err := c.describe(b)
+	action, err := c.describe(b.Binding)
 	if err != nil {
 		return err
 	}
+	return b.fits(action, tracker.SpansHosts())
+}
+
+// fits checks a binding against what its plugin says of the call.
+func (b bound) fits(action sdk.Action, spans bool) error {
 	// What an alert's text will be is not known, so it cannot be tried against a list of choices.
 	action.Params = slices.Clone(action.Params)
 	for i := range action.Params {
@@ -105,106 +158,28 @@ func (c *Config) checkBinding(b Binding) error {
 			return fmt.Errorf("%s has no outcome %q; %s", b.Call, outcome, diag.Suggest(outcome, action.Outcomes))
 		}
 	}
-	_, err = b.fill(action, map[string]string{"attacker": "192.0.2.1", "target": "192.0.2.2", "host": "HOST", "signature": "SIGNATURE", "incident": "1"})
+	_, err := b.fill(action, b.samples(spans))
 	return err
 }
 
 func (c *Config) describe(b Binding) (sdk.Action, error) {
-	executor := c.Executors[b.Plugin]
-	if executor == nil {
-		return sdk.Action{}, fmt.Errorf("unknown plugin %q; %s", b.Plugin, diag.Suggest(b.Plugin, slices.Sorted(maps.Keys(c.Executors))))
+	plugins := map[string]sdk.Info{}
+	for name, executor := range c.Executors {
+		plugins[name] = executor.Info()
+	}
+	return describe(b, plugins)
+}
+
+func describe(b Binding, plugins map[string]sdk.Info) (sdk.Action, error) {
+	info, known := plugins[b.Plugin]
+	if !known {
+		return sdk.Action{}, fmt.Errorf("unknown plugin %q; %s", b.Plugin, diag.Suggest(b.Plugin, slices.Sorted(maps.Keys(plugins))))
 	}
 	var names []string
-	for _, action := range executor.Info().Actions {
+	for _, action := range info.Actions {
 		if names = append(names, action.Name); action.Name == b.Call {
 			return action, nil
 		}
 	}
 	return sdk.Action{}, fmt.Errorf("plugin %s has no call %q; %s", b.Plugin, b.Call, diag.Suggest(b.Call, names))
-}
-
-var placeholder = regexp.MustCompile(`\{[a-z_]+\}`)
-
-// fill makes the call for an incident's values. It makes one pass, so a value is never read as a placeholder.
-func (b Binding) fill(action sdk.Action, values map[string]string) (call *Call, err error) {
-	call = &Call{Plugin: b.Plugin, Action: b.Call, Args: sdk.Args{}, Reversible: action.Reversible}
-	for name, written := range b.Args {
-		call.Args[name] = placeholder.ReplaceAllStringFunc(written, func(braced string) string {
-			field := strings.Trim(braced, "{}")
-			value, known := values[field]
-			switch {
-			case !known:
-				err = fmt.Errorf("unknown placeholder %s; %s", braced, diag.Suggest(field, slices.Sorted(maps.Keys(values))))
-			case b.Impact == ImpactNone:
-				return cmp.Or(value, "unknown")
-			case value == "":
-				err = fmt.Errorf("not actionable: the alerts name no %s", field)
-			case field == "attacker", field == "target":
-				call.touch(value)
-			}
-			return value
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	if call.Args, err = action.Check(call.Args); err != nil {
-		return nil, err
-	}
-	for _, param := range action.Params {
-		if param.Type == sdk.Address || b.Impact != ImpactNone {
-			call.touch(call.Args[param.Name])
-		}
-		if _, given := call.Args[param.Name]; param.Type == sdk.Address && !given {
-			call.sweeping = true
-		}
-		if param.Name == durationArg && param.Type == sdk.Duration && action.Reversible {
-			call.Lasts = call.Args.Duration(durationArg)
-		}
-	}
-	return call, nil
-}
-
-// durationArg is the argument by which a plugin lets an action expire.
-const durationArg = "duration"
-
-// Call is a call to a plugin, with its arguments filled in.
-type Call struct {
-	Plugin     string   `json:"plugin"`
-	Action     string   `json:"call"`
-	Args       sdk.Args `json:"args,omitempty"`
-	Reversible bool     `json:"reversible,omitempty"`
-	// Addresses are those that it acts on.
-	Addresses []netip.Prefix `json:"addresses,omitempty"`
-	Lasts     time.Duration  `json:"lasts_ns,omitempty"`
-
-	// sweeping is set if it leaves out an address, as the quarantine of a whole machine does.
-	sweeping bool
-}
-
-func (c *Call) touch(written string) {
-	if address, err := sdk.ParseAddress(written); err == nil && !slices.Contains(c.Addresses, address) {
-		c.Addresses = append(c.Addresses, address)
-	}
-}
-
-// String is safe to show, and empty for no call.
-func (c *Call) String() string {
-	if c == nil {
-		return ""
-	}
-	return c.spell("")
-}
-
-// identity is the same for calls that one undo would lift together.
-func (c *Call) identity() string { return c.spell(durationArg) }
-
-func (c *Call) spell(without string) string {
-	words := []string{c.Plugin, c.Action}
-	for _, name := range slices.Sorted(maps.Keys(c.Args)) {
-		if name != without {
-			words = append(words, name+"="+c.Args[name])
-		}
-	}
-	return text.Printable(strings.Join(words, " "))
 }

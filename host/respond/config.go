@@ -25,7 +25,10 @@ type Config struct {
 	// Protected adds to the addresses that [Options.Discover] finds.
 	Protected []netip.Prefix
 	Executors map[string]Executor
-	// Bindings is by action of the model. An action without one is a task for an operator.
+	// Fleet is for the bindings that name an agent.
+	Fleet Fleet
+	// Bindings is by action of the model, or of a component, as in server.clean. An action without one is a task
+	// for an operator.
 	Bindings map[string]Binding
 	Safety   Safety
 }
@@ -39,6 +42,8 @@ type Options struct {
 	Log *slog.Logger
 	// Discover lists the addresses that this machine depends on. It defaults to [DiscoverProtected].
 	Discover func() ([]Protected, error)
+	// Ownership, if set, ends when another responder takes the store over. Run then stops at once, with its cause.
+	Ownership context.Context
 }
 
 // Executor carries out calls, as a plugin.Plugin does. It gets one batch at a time, and must bound its time.

@@ -17,14 +17,21 @@ const longestStreak = 100
 // advance brings one incident up to date, and starts its next step if that may run.
 func (l *loop) advance(ctx context.Context, i *incident) {
 	l.expire(i)
-	if i.underWay() {
+	if i.underWay() || l.resume(i) {
 		return
 	}
+	i.wantsAgent = false
 	secure, err := i.track.Secure()
 	if secure = secure && i.Chosen == ""; err == nil && !secure {
 		err = l.decide(ctx, i)
 	}
-	switch {
+	if err == nil && secure && len(i.Aside) > 0 {
+		err = awayError{i.Aside[0].Awaits}
+	}
+	switch away, waits := errors.AsType[awayError](err); {
+	case waits:
+		l.withdraw(i)
+		l.stand(i, Waiting, away.Error())
 	case err != nil:
 		l.withdraw(i)
 		l.stand(i, Held, err.Error())
@@ -86,72 +93,9 @@ func (s *Step) sameAs(other *Step) bool {
 		slices.Equal(s.Risks, other.Risks) && (other.ApprovedBy == "" || s.ApprovedBy != "")
 }
 
-// propose returns the step that the plan or an operator wants, unless it is ruled out. A notification that
-// could run now does not wait behind a step that needs an operator: it is how they hear of it.
-func (l *loop) propose(i *incident, plan *host.Plan) (*Step, error) {
-	if i.Chosen != "" {
-		return l.stepFor(i, host.Step{Action: i.Chosen})
-	}
-	step, err := l.stepFor(i, plan.Steps[0])
-	if err == nil && len(step.Risks) == 0 || i.Step != nil && i.Step.ApprovedBy != "" {
-		return step, err
-	}
-	for _, later := range plan.Steps[1:] {
-		if binding := l.Bindings[later.Action]; binding.Impact == ImpactNone && binding.Plugin != "" && !binding.Lifts {
-			if notification, refusal := l.stepFor(i, later); refusal == nil {
-				return notification, nil
-			}
-		}
-	}
-	return step, err
-}
-
-func (l *loop) stepFor(i *incident, next host.Step) (step *Step, err error) {
-	binding := l.Bindings[next.Action]
-	step = &Step{Action: next.Action, Undoes: binding.Undo, ApprovedBy: i.ChosenBy, Before: map[string]any{}}
-	if step.Outcomes, err = i.track.Outcomes(step.Action); err != nil {
-		return nil, err
-	} else if len(step.Outcomes) == 0 {
-		return nil, fmt.Errorf("%s cannot run in this state", step.Action)
-	}
-	state := i.track.State()
-	for _, outcome := range step.Outcomes {
-		for name := range outcome.Changes {
-			step.Before[name] = state[name]
-		}
-	}
-	if binding.Plugin != "" {
-		if step.Call, err = l.callFor(i, binding); err == nil {
-			if err = l.permit(step.Call); err != nil && l.guard.err != nil {
-				l.retry(i)
-			}
-		}
-	}
-	if err == nil && i.Chosen == "" {
-		step.Risks, err = l.risks(i, step, next.Metrics), l.overruled(i, step)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is refused: %w", step.Action, err)
-	}
-	return step, nil
-}
-
-func (l *loop) callFor(i *incident, binding Binding) (*Call, error) {
-	action, err := l.describe(binding)
-	if err != nil {
-		return nil, err
-	}
-	latest := i.Evidence[len(i.Evidence)-1]
-	values := map[string]string{"attacker": i.Attacker, "target": "", "host": latest.Host, "signature": latest.Signature, "incident": i.ID}
-	if latest.Target.IsValid() {
-		values["target"] = i.Target
-	}
-	return binding.fill(action, values)
-}
-
 // proceed starts the incident's step, or says what it waits for.
 func (l *loop) proceed(i *incident, plan *host.Plan) error {
-	step, binding := i.Step, l.Bindings[i.Step.Action]
+	step, binding := i.Step, l.binding(i.Step.Action)
 	if !step.Expires.IsZero() && !step.Expires.After(l.now) {
 		l.noteStep(i, "lapsed", byClock, "an approval is only good for "+l.Safety.ApprovalLasts.String())
 		i.Lapsed, i.Step, i.Chosen, i.ChosenBy = step.Action, nil, "", ""
@@ -185,7 +129,7 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 }
 
 // lifts reports whether a step ends a containment.
-func (l *loop) lifts(step *Step) bool { return step.Undoes != "" || l.Bindings[step.Action].Lifts }
+func (l *loop) lifts(step *Step) bool { return step.Undoes != "" || l.binding(step.Action).Lifts }
 
 // stillLoud lets a run of lifting steps follow one wait.
 func (l *loop) stillLoud(i *incident) bool {
@@ -221,7 +165,7 @@ func (l *loop) forget(i *incident) {
 	at := i.lastActive().Add(l.Safety.Forget)
 	l.wake(i, at)
 	alone := slices.ContainsFunc(i.Effects, func(e Effect) bool { return l.holders[e.Call.identity()] == 1 })
-	if at.After(l.now) || alone || i.Step != nil || i.stirred {
+	if at.After(l.now) || alone || i.Step != nil || len(i.Aside) > 0 || i.stirred {
 		return
 	}
 	for _, e := range slices.Clone(i.Effects) {

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// ThisMachine is why the machine's own addresses are protected.
+const ThisMachine = "this machine"
+
 // DiscoverProtected lists this machine's addresses, its resolvers and, on Linux, its gateways. It sends nothing.
 func DiscoverProtected() ([]Protected, error) {
 	own, ownErr := net.InterfaceAddrs()
@@ -21,7 +24,7 @@ func DiscoverProtected() ([]Protected, error) {
 	for _, address := range own {
 		if network, ok := address.(*net.IPNet); ok {
 			ip, _ := netip.AddrFromSlice(network.IP)
-			found = protect(found, ip, "this machine")
+			found = protect(found, ip, ThisMachine)
 		}
 	}
 	return found, errors.Join(ownErr, hopsErr, err)

@@ -34,6 +34,7 @@ func (l *loop) lift(i *incident, e Effect, event, by, why string) {
 			restored[attribute] = values[0]
 		}
 	}
+	i.dropAside(e.ID)
 	if l.update(i, restored); i.isAt(e.ID) {
 		l.leaveStep(i)
 	}
@@ -42,7 +43,7 @@ func (l *loop) lift(i *incident, e Effect, event, by, why string) {
 
 func (l *loop) expire(i *incident) {
 	for _, e := range slices.Clone(i.Effects) {
-		if l.wake(i, e.Until); !e.Until.IsZero() && !e.Until.After(l.now) && !i.isAt(e.ID) {
+		if l.wake(i, e.Until); !e.Until.IsZero() && !e.Until.After(l.now) && !i.pending(e.ID) {
 			l.lift(i, e, "expired", byClock, "it was for "+e.Call.Lasts.String())
 		}
 	}
@@ -60,9 +61,9 @@ func (l *loop) verify() {
 			identity := e.Call.identity()
 			if err := l.permit(e.Call); errors.As(err, new(protectedError)) {
 				l.lift(i, e, "undo", bySafety, err.Error())
-			} else if !behind[e.Call.Plugin] && !asked[identity] && !i.isAt(e.ID) && !l.nearlyOver(&e) {
+			} else if !behind[e.Call.lane()] && !asked[identity] && !i.pending(e.ID) && !l.nearlyOver(&e) {
 				asked[identity] = true
-				lane := l.lane(e.Call.Plugin)
+				lane := l.lane(e.Call)
 				lane.checks = append(lane.checks, &delivery{Op: sdk.Status, Call: e.Call, Key: e.Key, Incident: i.ID, Step: e.ID})
 			}
 		}
@@ -76,7 +77,7 @@ func (l *loop) nearlyOver(e *Effect) bool {
 // repair applies an effect again, for the time that it has left. One of high impact goes back to the plan
 // instead, since an operator may have reversed it on purpose.
 func (l *loop) repair(i *incident, e *Effect) {
-	queued := slices.ContainsFunc(l.lane(e.Call.Plugin).retries, func(d *delivery) bool { return d.Step == e.ID })
+	queued := slices.ContainsFunc(l.lane(e.Call).retries, func(d *delivery) bool { return d.Step == e.ID })
 	if queued || l.nearlyOver(e) || l.control.PausedBy != "" {
 		return
 	}

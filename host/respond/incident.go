@@ -1,22 +1,27 @@
 package respond
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/alerts"
 )
 
-// Incident is what one attacker has done to one target, and how far the response has come.
+// Incident is what one attacker has done to one target, or to a network, and how far the response has come.
 type Incident struct {
 	ID string `json:"id"`
 	// Attacker is an IPv4 address or an IPv6 /64. Target is an address, or else the host that reported.
 	Attacker string `json:"attacker,omitempty"`
 	Target   string `json:"target,omitempty"`
-	Status   Status `json:"status"`
+	// Spans is set if the model covers a network. Target is then the first of Targets.
+	Spans   bool     `json:"spans,omitempty"`
+	Targets []string `json:"targets,omitempty"`
+	Status  Status   `json:"status"`
 	// Reason says what it waits for, or why it is held.
 	Reason    string    `json:"reason,omitempty"`
 	Opened    time.Time `json:"opened"`
@@ -26,9 +31,20 @@ type Incident struct {
 	// Evidence holds the latest alert of each of the latest few signatures.
 	Evidence []alerts.Alert `json:"evidence"`
 	Step     *Step          `json:"step,omitempty"`
-	Effects  []Effect       `json:"effects,omitempty"`
+	// Aside holds the steps that have begun, and wait for an agent that is away.
+	Aside   []*Step  `json:"aside,omitempty"`
+	Effects []Effect `json:"effects,omitempty"`
 	// Rejected lists the actions that an operator has ruled out.
 	Rejected []string `json:"rejected,omitempty"`
+}
+
+// Against names the target, or the first few of them.
+func (i Incident) Against() string {
+	const shown = 3
+	if len(i.Targets) > shown {
+		return strings.Join(i.Targets[:shown], ", ") + ", …"
+	}
+	return cmp.Or(strings.Join(i.Targets, ", "), i.Target)
 }
 
 // Status says where an incident stands.
@@ -37,7 +53,7 @@ type Status string
 // An operator is asked for something in NeedsApproval, NeedsHands and InDoubt.
 const (
 	Watching      Status = "watching" // the goal holds
-	Waiting       Status = "waiting"  // for quiet, the budget or the end of a pause
+	Waiting       Status = "waiting"  // for quiet, the budget, an agent or the end of a pause
 	Running       Status = "running"
 	NeedsApproval Status = "approval"
 	NeedsHands    Status = "task"
@@ -58,11 +74,13 @@ type Step struct {
 	Call   *Call  `json:"call,omitempty"`
 	Undoes string `json:"undoes,omitempty"`
 	// Risks says why it needs approval.
-	Risks      []string       `json:"risks,omitempty"`
-	ApprovedBy string         `json:"approved_by,omitempty"`
-	Expires    time.Time      `json:"expires,omitzero"`
-	Began      time.Time      `json:"began,omitzero"`
-	Outcomes   []host.Outcome `json:"outcomes"`
+	Risks      []string  `json:"risks,omitempty"`
+	ApprovedBy string    `json:"approved_by,omitempty"`
+	Expires    time.Time `json:"expires,omitzero"`
+	Began      time.Time `json:"began,omitzero"`
+	// Awaits is the agent for which it has been put aside, if it ever was.
+	Awaits   string         `json:"awaits,omitempty"`
+	Outcomes []host.Outcome `json:"outcomes"`
 	// Before holds the values that its outcomes would replace.
 	Before map[string]any `json:"before,omitempty"`
 }
@@ -95,12 +113,16 @@ type incident struct {
 	Lifted time.Time `json:"lifted,omitzero"`
 	// Deferred holds the alerts that came while a containment was being lifted.
 	Deferred []alerts.Alert `json:"deferred,omitempty"`
+	// Refused says, by action, why an agent would not run it.
+	Refused map[string]string `json:"refused,omitempty"`
 
 	track *host.Track
 	// proven is the track without the alerts that could be forged, or nil if there were none.
 	proven  *host.Track
 	alarm   time.Time
 	stirred bool
+	// wantsAgent is set if a change in the fleet could change what it does next.
+	wantsAgent bool
 }
 
 type incidentRecord struct {
@@ -126,7 +148,20 @@ func (i *incident) set(values map[string]any) error {
 	return i.track.Set(values)
 }
 
-func (i *incident) pair() [2]string { return [2]string{i.Attacker, i.Target} }
+// pair is what an incident's alerts have in common.
+type pair struct {
+	attacker, target string
+	spans            bool
+}
+
+func pairOf(attacker, target string, spans bool) pair {
+	if spans {
+		target = ""
+	}
+	return pair{attacker, target, spans}
+}
+
+func (i *incident) pair() pair { return pairOf(i.Attacker, i.Target, i.Spans) }
 
 func (i *incident) lastActive() time.Time {
 	if i.LastStep.After(i.LastAlert) {
@@ -153,6 +188,10 @@ func (i *incident) snapshot() Incident {
 	s.Evidence, s.Effects, s.Rejected = slices.Clone(s.Evidence), slices.Clone(s.Effects), slices.Clone(s.Rejected)
 	if s.Step != nil {
 		s.Step = new(*s.Step)
+	}
+	s.Targets, s.Aside = slices.Clone(s.Targets), nil
+	for _, step := range i.Aside {
+		s.Aside = append(s.Aside, new(*step))
 	}
 	return s
 }

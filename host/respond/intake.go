@@ -18,8 +18,8 @@ type Batch struct {
 	Alerts []alerts.Alert
 	// Lines counts all that was read, and Unreadable what could not be.
 	Lines, Unreadable int
-	// Cursor, if set, is JSON that says how far the source has come. It is committed with the alerts.
-	Cursor json.RawMessage
+	// Cursors holds JSON that says how far the source has come, by any name. It is committed with the alerts.
+	Cursors map[string]json.RawMessage
 }
 
 // AlertCounts says what became of every alert: Received = Handled + Merged + the sum of Dropped.
@@ -35,6 +35,7 @@ type AlertCounts struct {
 const (
 	mostEvidence = 3
 	mostDeferred = 64
+	mostTargets  = 100
 	warningPause = time.Minute
 )
 
@@ -50,27 +51,27 @@ func (l *loop) take(b Batch) {
 			l.Log.Warn("an alert is dropped; the status counts any more", "source", b.Source, "reason", reason, "signature", clip(alert.Signature, 200), "error", err)
 		}
 	}
-	if b.Cursor != nil {
-		l.cursors[b.Source], l.changed[cursorKey+b.Source] = b.Cursor, b.Cursor
+	for name, cursor := range b.Cursors {
+		l.cursors[name], l.changed[cursorKey+name] = cursor, cursor
 	}
 }
 
 // merge moves an alert's incident, or returns why the alert is dropped.
 func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
-	pair := [2]string{attackerOf(alert.Attacker), clip(alert.Host, 255)}
+	attacker, target, spans := attackerOf(alert.Attacker), clip(alert.Host, 255), l.tracker.SpansHosts()
 	if alert.Target.IsValid() {
-		pair[1] = alert.Target.Unmap().String()
-	} else if pair == [2]string{} && alert.DestIP.IsValid() {
-		pair[1] = alert.DestIP.String() // only so that an operator hears of it: it never fills a call
+		target = alert.Target.Unmap().String()
+	} else if attacker == "" && target == "" && alert.DestIP.IsValid() {
+		target = alert.DestIP.String() // only so that an operator hears of it: it never fills a call
 	}
-	i, known := l.byPair[pair]
+	i, known := l.byPair[pairOf(attacker, target, spans)]
 	switch {
 	case !alert.Time.IsZero() && l.now.Sub(alert.Time) > l.Safety.Stale:
 		return "stale", nil
-	case pair == [2]string{}:
+	case attacker == "" && target == "":
 		return "not_actionable", nil
 	case !known:
-		i = &incident{Incident: Incident{Attacker: pair[0], Target: pair[1], Status: Watching, Opened: l.now}, track: l.tracker.Start()}
+		i = &incident{Incident: Incident{Attacker: attacker, Target: target, Spans: spans, Status: Watching, Opened: l.now}, track: l.tracker.Start()}
 	case i.underWay() && l.lifts(i.Step) && len(i.Deferred) < mostDeferred:
 		// The state still says that the attacker is contained, so the rules would pass over the alert.
 		l.control.Alerts.Merged++
@@ -99,11 +100,14 @@ func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
 		l.control.Alerts.Handled++
 		l.control.Incidents++
 		i.ID = strconv.Itoa(l.control.Incidents)
-		l.incidents[i.ID], l.byPair[pair] = i, i
+		l.incidents[i.ID], l.byPair[i.pair()] = i, i
 		l.note(i, Entry{Event: "opened", By: "alert", Why: clip(alert.Signature, 200)})
 	}
 	if i.Alerts, i.LastAlert = i.Alerts+1, l.now; matched {
 		i.heed(alert)
+		if spans && target != "" && len(i.Targets) < mostTargets && !slices.Contains(i.Targets, target) {
+			i.Targets = append(i.Targets, target)
+		}
 	}
 	l.touch(i)
 	l.stir(i)
@@ -164,7 +168,7 @@ func (i *incident) heed(alert alerts.Alert) {
 func (l *loop) makeRoom() bool {
 	if len(l.incidents) >= l.Safety.MaxIncidents && l.now.Sub(l.evictedAt) >= time.Second {
 		idle := slices.DeleteFunc(l.ordered(), func(i *incident) bool {
-			return len(i.Effects) > 0 || i.underWay() || i.proven == nil && (i.stirred || i.Status == NeedsHands)
+			return len(i.Effects)+len(i.Aside) > 0 || i.underWay() || i.proven == nil && (i.stirred || i.Status == NeedsHands)
 		})
 		if len(idle) <= l.Safety.MaxIncidents/100 {
 			l.evictedAt = l.now // so as not to sort them all for each alert

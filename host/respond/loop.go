@@ -20,11 +20,12 @@ type loop struct {
 	control control
 
 	incidents map[string]*incident
-	byPair    map[[2]string]*incident
+	byPair    map[pair]*incident
 	holders   map[string]int // effects, by the identity of their call
 	lanes     map[string]*lane
 	cursors   map[string]json.RawMessage
 	guard     guard
+	undone    map[string]bool // the bindings that another undoes
 
 	alarms    alarms
 	stirred   []*incident
@@ -64,7 +65,7 @@ func newLoop(options Options) *loop {
 			Origin: rand.Text()[:12], Spared: map[string]time.Time{}, Events: map[string]int{},
 			Alerts: AlertCounts{Dropped: map[string]int{}},
 		},
-		incidents: map[string]*incident{}, byPair: map[[2]string]*incident{}, holders: map[string]int{},
+		incidents: map[string]*incident{}, byPair: map[pair]*incident{}, holders: map[string]int{},
 		lanes: map[string]*lane{}, cursors: map[string]json.RawMessage{}, changed: map[string]any{}, warnedAt: map[string]time.Time{},
 	}
 }

@@ -87,7 +87,9 @@ func (l *loop) obey(o Order) error {
 		l.close(i, o.By, o.Why)
 		return nil
 	case Approve, Reject, Confirm:
-		if i == nil || !i.isAt(o.Subject) {
+		if i != nil && i.aside(o.Subject) != nil {
+			return l.answerAside(i, o)
+		} else if i == nil || !i.isAt(o.Subject) {
 			return fmt.Errorf("%w: no step %.40q is pending; it may have run, expired or been replanned", ErrNotFound, o.Subject)
 		}
 		return l.answer(i, o)
@@ -128,6 +130,21 @@ func (l *loop) answer(i *incident, o Order) error {
 	return nil
 }
 
+func (l *loop) answerAside(i *incident, o Order) error {
+	step := i.aside(o.Subject)
+	if o.Verb != Reject || step.Undoes != "" {
+		return fmt.Errorf("%w: step %s has begun, and waits %w", ErrConflict, step.ID, awayError{step.Awaits})
+	}
+	i.Rejected = append(i.Rejected, step.Action)
+	l.note(i, Entry{Event: "rejected", By: o.By, Why: o.Why, Step: step.ID, Action: step.Action, Call: step.Call.String()})
+	if e := i.effect(step.ID); e != nil {
+		l.lift(i, *e, "undo", o.By, o.Why)
+	}
+	i.dropAside(step.ID)
+	l.stir(i)
+	return nil
+}
+
 func (l *loop) confirm(i *incident, o Order) error {
 	step := i.Step
 	if i.Status != NeedsHands && i.Status != InDoubt {
@@ -163,6 +180,7 @@ func (l *loop) choose(i *incident, o Order) error {
 		return fmt.Errorf("%w: %w", ErrConflict, err)
 	}
 	i.ChosenBy, i.Streak, i.Lapsed = o.By, 0, ""
+	delete(i.Refused, o.Choice)
 	l.note(i, Entry{Event: "chosen", By: o.By, Action: o.Choice, Why: o.Why})
 	l.stir(i)
 	return nil

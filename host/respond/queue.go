@@ -40,6 +40,9 @@ func (d *delivery) call() sdk.Call {
 
 // lane is the queue of one plugin, so one that hangs holds up no other.
 type lane struct {
+	agent, plugin string
+	// parked is set once the steps that wait for it have been put aside, since its agent is away.
+	parked  bool
 	due     []*delivery
 	retries []*delivery // those that have failed, and wait
 	checks  []*delivery // of status; they are not stored, and yield to the others
@@ -51,13 +54,17 @@ type lane struct {
 
 const largestBatch = 1024
 
-func (a *lane) add(d *delivery) { a.due = append(a.due, d) }
+func (a *lane) add(d *delivery) { a.due, a.parked = append(a.due, d), false }
 
-func (l *loop) lane(plugin string) *lane {
-	if l.lanes[plugin] == nil {
-		l.lanes[plugin] = &lane{size: 1}
+// queued counts the calls that have not left.
+func (a *lane) queued() int { return len(a.due) + len(a.retries) }
+
+func (l *loop) lane(of *Call) *lane {
+	name := of.lane()
+	if l.lanes[name] == nil {
+		l.lanes[name] = &lane{agent: of.Agent, plugin: of.Plugin, size: 1}
 	}
-	return l.lanes[plugin]
+	return l.lanes[name]
 }
 
 func (l *loop) send(d *delivery) {
@@ -65,15 +72,19 @@ func (l *loop) send(d *delivery) {
 		l.control.Calls++
 		d.ID = l.control.Calls
 		l.changed[d.record()] = d
-		l.lane(d.Call.Plugin).add(d)
+		l.lane(d.Call).add(d)
 	}
 }
 
 // board returns the lane's next batch. This is the last moment before a call, so all is checked once more.
-func (l *loop) board(a *lane) []sdk.Call {
+func (l *loop) board(a *lane) []Errand {
 	if len(a.flying) > 0 {
 		return nil
+	} else if l.away(a.agent) {
+		l.park(a)
+		return nil
 	}
+	a.parked = false
 	a.retries = slices.DeleteFunc(a.retries, func(d *delivery) bool {
 		if !d.notBefore.After(l.now) {
 			a.add(d)
@@ -86,26 +97,30 @@ func (l *loop) board(a *lane) []sdk.Call {
 	for _, d := range due {
 		applies := d.call().Op == sdk.Apply
 		risky := applies && !d.Call.Reversible
-		switch {
-		case len(a.flying) == a.size, risky && risked, applies && l.control.PausedBy != "":
+		switch i := l.incidents[d.Incident]; {
+		case len(a.flying) == a.size, risky && risked, applies && l.control.PausedBy != "", i != nil && i.aside(d.Step) != nil:
 			a.add(d)
 		case l.stillWanted(d):
-			risked = risked || risky
-			if a.flying = append(a.flying, d); !d.Sent {
-				d.Sent, l.changed[d.record()] = true, d
-			}
+			// Even a repeat is committed first, since that is what stops an owner who has been deposed.
+			risked, a.flying = risked || risky, append(a.flying, d)
+			d.Sent, l.changed[d.record()] = true, d
 		}
 	}
 	if len(a.flying) == 0 {
 		n := min(len(a.checks), a.size)
 		a.flying, a.checks = a.checks[:n:n], a.checks[n:]
 	}
-	calls := make([]sdk.Call, len(a.flying))
+	errands := make([]Errand, len(a.flying))
 	for n, d := range a.flying {
-		calls[n] = d.call()
+		errands[n].Call = d.call()
+		if i := l.awaiting(d); i != nil {
+			errands[n].Began, errands[n].Expires = i.Step.Began, i.Step.Began.Add(l.Safety.Stale)
+		} else if i := l.incidents[d.Incident]; i != nil && i.effect(d.Step) != nil {
+			errands[n].Expires = i.effect(d.Step).Until
+		}
 	}
 	a.departed = l.now
-	return calls
+	return errands
 }
 
 // stillWanted settles a delivery that events have overtaken. It makes the order of calls immaterial.
@@ -168,7 +183,7 @@ func (l *loop) nextDue() time.Time {
 		sooner(l.now)
 	}
 	for _, a := range l.lanes {
-		for n := 0; n < len(a.retries) && len(a.flying) == 0; n++ {
+		for n := 0; n < len(a.retries) && len(a.flying) == 0 && !a.parked; n++ {
 			sooner(a.retries[n].notBefore)
 		}
 	}

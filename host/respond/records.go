@@ -38,7 +38,7 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 			d := new(delivery)
 			if err = json.Unmarshal(data, d); err == nil {
 				d.unsure = d.Sent
-				l.lane(d.Call.Plugin).add(d)
+				l.lane(d.Call).add(d)
 			}
 		}
 		if err != nil {
@@ -57,7 +57,7 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 // reload changes nothing if it fails.
 func (l *loop) reload(ctx context.Context, config Config) error {
 	for name, a := range l.lanes {
-		if config.Executors[name] == nil && l.Executors[name] != nil && (len(a.due)+len(a.retries)+len(a.flying) > 0 || l.holdsWith(name)) {
+		if a.agent == "" && config.Executors[name] == nil && l.Executors[name] != nil && (a.queued()+len(a.flying) > 0 || l.holdsWith(name)) {
 			return fmt.Errorf("plugin %s still has calls in force or queued; keep it under that name until they are undone", name)
 		}
 	}
@@ -75,7 +75,7 @@ func (l *loop) reload(ctx context.Context, config Config) error {
 
 func (l *loop) holdsWith(plugin string) bool {
 	return slices.ContainsFunc(l.ordered(), func(i *incident) bool {
-		return slices.ContainsFunc(i.Effects, func(e Effect) bool { return e.Call.Plugin == plugin })
+		return slices.ContainsFunc(i.Effects, func(e Effect) bool { return e.Call.lane() == plugin })
 	})
 }
 
@@ -96,6 +96,11 @@ func (l *loop) configure(ctx context.Context, config Config, learned []byte, sto
 		return err
 	}
 	l.Config, l.planner, l.guard, l.verifyAt = config, p, guard{}, l.now
+	l.undone = map[string]bool{}
+	for key, b := range config.Bindings {
+		owner, _, _ := strings.Cut(key, ".")
+		l.undone[b.Undo], l.undone[owner+"."+b.Undo] = true, true
+	}
 	for _, r := range stored {
 		if r.track, err = p.tracker.Restore(r.Track); err == nil && r.Proven != nil {
 			r.proven, err = p.tracker.Restore(r.Proven)

@@ -1,10 +1,12 @@
 package respond
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +28,7 @@ type Responder struct {
 	stopped  chan struct{}
 	flights  *sync.WaitGroup // the batches of the present executors
 	sources  map[string]SourceCounts
+	aborted  context.Context
 }
 
 // request is work for the loop's goroutine.
@@ -46,7 +49,7 @@ func New(ctx context.Context, config Config, options Options) (*Responder, error
 	if err := l.restore(ctx, config, records); err != nil {
 		return nil, err
 	}
-	return &Responder{l, make(chan request), make(chan struct{}), new(sync.WaitGroup), map[string]SourceCounts{}}, nil
+	return &Responder{l, make(chan request), make(chan struct{}), new(sync.WaitGroup), map[string]SourceCounts{}, cmp.Or(options.Ownership, context.Background())}, nil
 }
 
 // wallClock has no monotonic reading, which stored times lack and which stands still while a machine sleeps.
@@ -55,8 +58,9 @@ func wallClock() time.Time { return time.Now().UTC().Round(0) }
 // Run works until the context ends, or the store fails. Calls that are not delivered by then stay in the store.
 func (r *Responder) Run(ctx context.Context) error {
 	defer close(r.stopped)
-	working, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
+	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(r.aborted, func() { stop(context.Cause(r.aborted)) })()
 	var waiting []request
 	var drained <-chan time.Time
 	ending := ctx.Done()
@@ -73,6 +77,8 @@ func (r *Responder) Run(ctx context.Context) error {
 			ending, drained = nil, time.After(DrainTime)
 		case <-drained:
 			return nil
+		case <-working.Done():
+			return context.Cause(working)
 		}
 	}
 }
@@ -80,7 +86,7 @@ func (r *Responder) Run(ctx context.Context) error {
 // gather lets the requests that are waiting share one commit.
 func (r *Responder) gather(first request) []request {
 	waiting := []request{first}
-	for len(waiting) < 64 {
+	for len(waiting) < 512 {
 		select {
 		case next := <-r.requests:
 			waiting = append(waiting, next)
@@ -99,14 +105,18 @@ func (r *Responder) turn(ctx context.Context, waiting []request) error {
 		results[n] = w.work(ctx)
 	}
 	l.settle(ctx)
-	batches := map[string][]sdk.Call{}
+	batches := map[*lane][]Errand{}
 	for name, a := range l.lanes {
-		batches[name] = l.board(a)
+		if errands := l.board(a); len(errands) > 0 {
+			batches[a] = errands
+		} else if a.agent != "" && a.queued()+len(a.flying)+len(a.checks) == 0 {
+			delete(l.lanes, name) // so that a turn takes no longer in a large fleet
+		}
 	}
 	err := l.commit(ctx)
-	for name, calls := range batches {
-		if err == nil && len(calls) > 0 {
-			r.fly(ctx, name, calls)
+	for a, errands := range batches {
+		if err == nil {
+			r.fly(ctx, a, errands)
 		}
 	}
 	for n, w := range waiting {
@@ -118,19 +128,25 @@ func (r *Responder) turn(ctx context.Context, waiting []request) error {
 	return err
 }
 
-func (r *Responder) fly(ctx context.Context, plugin string, calls []sdk.Call) {
-	l, executor := r.loop, r.loop.Executors[plugin]
+func (r *Responder) fly(ctx context.Context, a *lane, errands []Errand) {
+	l, executor, fleet := r.loop, r.loop.Executors[a.plugin], r.loop.Fleet
 	r.flights.Go(func() {
 		var answers []sdk.Answer
-		if executor != nil {
+		if a.agent != "" && fleet != nil {
+			answers = fleet.Execute(ctx, a.agent, a.plugin, errands)
+		} else if a.agent == "" && executor != nil {
+			calls := make([]sdk.Call, len(errands))
+			for n := range errands {
+				calls[n] = errands[n].Call
+			}
 			answers = executor.Execute(ctx, calls)
 		}
-		if len(answers) != len(calls) {
-			answers = slices.Repeat([]sdk.Answer{{Err: fmt.Errorf("plugin %s is not configured, or gave no answer", plugin)}}, len(calls))
+		if len(answers) != len(errands) {
+			answers = slices.Repeat([]sdk.Answer{{Err: fmt.Errorf("plugin %s is not configured, or gave no answer", a.plugin)}}, len(errands))
 		}
 		// If the loop has stopped, the deliveries are still in the store.
 		_ = r.do(ctx, func(context.Context) error {
-			l.land(l.lanes[plugin], answers)
+			l.land(a, answers)
 			return nil
 		})
 	})
@@ -162,23 +178,20 @@ func (r *Responder) do(ctx context.Context, work func(context.Context) error) er
 func (r *Responder) Submit(ctx context.Context, b Batch) error {
 	return r.do(ctx, func(context.Context) error {
 		counts := r.sources[b.Source]
-		counts.Lines, counts.Alerts, counts.Unreadable = counts.Lines+b.Lines, counts.Alerts+len(b.Alerts), counts.Unreadable+b.Unreadable
-		if b.Lines > 0 {
-			counts.LastLine = r.loop.now
-		}
+		counts.Add(b, r.loop.now)
 		r.sources[b.Source] = counts
 		r.loop.take(b)
 		return nil
 	})
 }
 
-// Cursor returns that of a source's last batch, or nil.
-func (r *Responder) Cursor(ctx context.Context, source string) (cursor json.RawMessage, err error) {
+// Cursors returns the latest of each name.
+func (r *Responder) Cursors(ctx context.Context) (cursors map[string]json.RawMessage, err error) {
 	err = r.do(ctx, func(context.Context) error {
-		cursor = r.loop.cursors[source]
+		cursors = maps.Clone(r.loop.cursors)
 		return nil
 	})
-	return cursor, err
+	return cursors, err
 }
 
 // Reload replaces the configuration, or keeps the old one if the new is wrong. It returns when the old

@@ -40,8 +40,13 @@ func (l *loop) permit(call *Call) error {
 	if l.guard.err != nil {
 		return fmt.Errorf("the protected addresses cannot be listed: %w", l.guard.err)
 	}
-	for _, p := range l.guard.set {
-		if slices.ContainsFunc(call.Addresses, p.Network.Overlaps) {
+	return CheckProtected(l.guard.set, call.Addresses)
+}
+
+// CheckProtected returns an error if any of the addresses overlaps the set.
+func CheckProtected(set []Protected, addresses []netip.Prefix) error {
+	for _, p := range set {
+		if slices.ContainsFunc(addresses, p.Network.Overlaps) {
 			return protectedError{fmt.Errorf("%s is protected (%s)", p.Network, p.Why)}
 		}
 	}
@@ -53,6 +58,8 @@ func (l *loop) overruled(i *incident, step *Step) error {
 	switch {
 	case slices.Contains(i.Rejected, step.Action):
 		return errors.New("an operator has rejected it")
+	case i.Refused[step.Action] != "":
+		return errors.New(i.Refused[step.Action])
 	case i.Lapsed == step.Action:
 		return errLapsed
 	case step.Call == nil:
@@ -75,7 +82,7 @@ func (l *loop) spare(what string) {
 
 // risks lists the reasons for which a step needs approval.
 func (l *loop) risks(i *incident, step *Step, metrics map[string]float64) (risks []string) {
-	binding := l.Bindings[step.Action]
+	binding := l.binding(step.Action)
 	if step.Call == nil && step.Undoes == "" || binding.Impact == ImpactNone {
 		return nil
 	}
@@ -107,7 +114,7 @@ func (l *loop) approvedOnce(i *incident) bool {
 	if i.Chosen == "" {
 		return slices.Contains(i.Step.Risks, highImpactRisk)
 	}
-	impact := l.Bindings[i.Step.Action].Impact
+	impact := l.binding(i.Step.Action).Impact
 	return !l.Safety.WaiveHighImpact && (impact == ImpactHigh || impact == "" && len(i.Step.Call.Addresses) == 0)
 }
 

@@ -100,7 +100,14 @@ func (s *Step) outcomeOf(name string, observed map[string]string) (host.Outcome,
 // conclude takes in a plugin's word that the incident's step is done.
 func (l *loop) conclude(i *incident, result sdk.Result) {
 	step := i.Step
-	outcome, known := step.outcomeOf(cmp.Or(l.Bindings[step.Action].Outcomes[result.Outcome], result.Outcome), result.Observed)
+	b := l.binding(step.Action)
+	if seen := result.Observed; b.instance != "" { // a plugin knows the bare names, and has a say in no other instance
+		result.Observed = map[string]string{}
+		for attribute, value := range seen {
+			result.Observed[b.instance+"."+attribute] = value
+		}
+	}
+	outcome, known := step.outcomeOf(cmp.Or(b.Outcomes[result.Outcome], result.Outcome), result.Observed)
 	if !known {
 		l.stand(i, InDoubt, "it ran, but the plugin does not say which outcome occurred")
 		return

@@ -39,6 +39,28 @@ type SourceCounts struct {
 	LastLine   time.Time `json:"last_line,omitzero"`
 }
 
+// Add counts a batch that came at a time.
+func (c *SourceCounts) Add(b Batch, at time.Time) {
+	c.Lines, c.Alerts, c.Unreadable = c.Lines+b.Lines, c.Alerts+len(b.Alerts), c.Unreadable+b.Unreadable
+	if b.Lines > 0 {
+		c.LastLine = at
+	}
+}
+
+// Agent is what an operator sees of one. Its text is safe to show.
+type Agent struct {
+	Name  string `json:"name"`
+	Alive bool   `json:"alive"`
+	// LastSeen is zero if this controller has not heard it since it started.
+	LastSeen  time.Time    `json:"last_seen,omitzero"`
+	Version   string       `json:"version"`
+	Addresses []netip.Addr `json:"addresses"`
+	// Plugins lists, by plugin, the calls that it allows.
+	Plugins map[string][]string `json:"plugins"`
+	// SourceCounts covers all its sources, since it started.
+	SourceCounts
+}
+
 // Summary reports how the responder stands.
 func (r *Responder) Summary(ctx context.Context) (s Summary, err error) {
 	err = r.do(ctx, func(context.Context) error {
@@ -62,10 +84,10 @@ func (l *loop) summary() Summary {
 	for _, i := range l.incidents {
 		s.Incidents[i.Status]++
 	}
-	for name, a := range l.lanes {
-		s.Queued[name] = len(a.due) + len(a.retries)
+	for _, a := range l.lanes {
+		s.Queued[a.plugin] += a.queued()
 		if len(a.flying) > 0 && a.flying[0].ID != 0 {
-			s.Queued[name] += len(a.flying)
+			s.Queued[a.plugin] += len(a.flying)
 		}
 	}
 	return s
@@ -87,7 +109,7 @@ func (r *Responder) Incidents(ctx context.Context, f Filter) (list []Incident, e
 	}
 	err = r.do(ctx, func(context.Context) error {
 		all := slices.DeleteFunc(slices.Collect(maps.Values(r.loop.incidents)), func(i *incident) bool {
-			return f.Status != "" && i.Status != f.Status || f.Address != "" && i.Attacker != attacker && i.Target != f.Address
+			return f.Status != "" && i.Status != f.Status || f.Address != "" && i.Attacker != attacker && i.Target != f.Address && !slices.Contains(i.Targets, f.Address)
 		})
 		urgency := Statuses()
 		slices.SortFunc(all, func(a, b *incident) int {

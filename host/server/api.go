@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -39,6 +40,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/incidents/{id}", viewer, func(r *http.Request) (any, error) { return responder.Incident(r.Context(), r.PathValue("id")) }},
 		{"GET /v1/journal", viewer, s.journal},
 		{"GET /v1/protected", viewer, func(r *http.Request) (any, error) { return responder.Protected(r.Context()) }},
+		{"GET /v1/agents", viewer, func(*http.Request) (any, error) { return s.agents() }},
 		{"POST /v1/orders", operator, s.order},
 		{"POST /v1/alerts", sensor, limited(s.posting, s.takeAlerts)},
 		{"POST /v1/plan", viewer, limited(s.planning, s.plan)},
@@ -50,6 +52,26 @@ func (s *Server) routes() []route {
 			}), nil
 		}},
 	}
+}
+
+// standbyRoutes keeps the metrics, so that a standby which is gone shows.
+func (s *Server) standbyRoutes() []route {
+	routes := s.routes()
+	for n := range routes {
+		if strings.Contains(routes[n].pattern, " /v1/") && routes[n].pattern != "GET /v1/agents" {
+			routes[n].serve = func(*http.Request) (any, error) {
+				return nil, refuse(http.StatusServiceUnavailable, "this controller stands by; the owner is %s", cmp.Or(s.options.Owner(), "not yet known"))
+			}
+		}
+	}
+	return routes
+}
+
+func (s *Server) agents() ([]respond.Agent, error) {
+	if s.options.Agents == nil {
+		return nil, refuse(http.StatusNotFound, "there are no agents, since the configuration has no cluster")
+	}
+	return append([]respond.Agent{}, s.options.Agents()...), nil
 }
 
 // Error is a refusal, as the API sends it.

@@ -14,24 +14,20 @@ import (
 
 func (s *Server) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{s.options.Responder}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{s.options.Responder, s.options.Agents}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 // collector reads all figures at one moment, so that they add up.
-type collector struct{ responder *respond.Responder }
+type collector struct {
+	responder *respond.Responder
+	agents    func() []respond.Agent
+}
 
 // Describe says nothing, since describing by collecting would wait for a loop that does not run yet.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(into chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	s, err := c.responder.Summary(ctx)
-	if err != nil {
-		into <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
-		return
-	}
 	emitter := func(kind prometheus.ValueType) func(name, help string, value int, label ...string) {
 		return func(name, help string, value int, label ...string) {
 			half := len(label) / 2
@@ -43,6 +39,25 @@ func (c collector) Collect(into chan<- prometheus.Metric) {
 		}
 	}
 	gauge, counter, flag := emitter(prometheus.GaugeValue), emitter(prometheus.CounterValue), map[bool]int{true: 1}
+	gauge("owner", "0 on a controller that stands by.", flag[c.responder != nil])
+	if c.agents != nil {
+		counts := map[bool]int{}
+		for _, agent := range c.agents() {
+			counts[agent.Alive]++
+		}
+		gauge("agents", "Agents that are known.", counts[true], "state", "alive")
+		gauge("agents", "Agents that are known.", counts[false], "state", "away")
+	}
+	if c.responder == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	s, err := c.responder.Summary(ctx)
+	if err != nil {
+		into <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
+		return
+	}
 	gauge("live", "1 unless this is a dry run.", flag[s.Live])
 	gauge("paused", "1 while an operator has paused actions.", flag[s.PausedBy != ""])
 	gauge("budget_spent", "1 while the action budget holds steps back.", flag[s.BudgetSpent])

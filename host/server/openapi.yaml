@@ -56,6 +56,13 @@ paths:
             application/json:
               schema: {type: array, items: {type: object, properties: {network: {type: string}, why: {type: string}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/agents:
+    get:
+      operationId: listAgents
+      summary: The agents of a fleet, those that are away first
+      responses:
+        "200": {description: The agents, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Agent"}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/orders:
     post:
       operationId: order
@@ -134,7 +141,7 @@ components:
     Refusal:
       description: >-
         400 a malformed request, 401 no valid token, 403 the wrong token, 404 no such thing, 409 not possible as things
-        stand, 413 too large, 422 a model or options that do not work, 429 busy, 503 stopping
+        stand, 413 too large, 422 a model or options that do not work, 429 busy, 503 stopping or standing by
       content:
         application/json:
           schema:
@@ -173,6 +180,8 @@ components:
         id: {type: string}
         attacker: {type: string}
         target: {type: string}
+        spans: {type: boolean, description: Whether the model covers a network}
+        targets: {type: array, items: {type: string}}
         status: {$ref: "#/components/schemas/Status"}
         reason: {type: string}
         opened: {$ref: "#/components/schemas/Time"}
@@ -181,6 +190,7 @@ components:
         alerts: {type: integer}
         evidence: {type: array, description: "Alerts, as riposte alerts --json prints them", items: {type: object}}
         step: {$ref: "#/components/schemas/Step"}
+        aside: {type: array, description: Steps that wait for an agent, items: {$ref: "#/components/schemas/Step"}}
         effects: {type: array, items: {$ref: "#/components/schemas/Effect"}}
         rejected: {type: array, items: {type: string}}
         state: {type: object, description: Not in a list}
@@ -197,6 +207,7 @@ components:
         approved_by: {type: string}
         expires: {$ref: "#/components/schemas/Time"}
         began: {$ref: "#/components/schemas/Time"}
+        awaits: {type: string}
         outcomes: {type: array, items: {type: object, properties: {name: {type: string}, p: {type: number}, changes: {type: object}}}}
         before: {type: object}
     Effect:
@@ -213,12 +224,27 @@ components:
       type: object
       required: [plugin, call]
       properties:
+        agent: {type: string}
         plugin: {type: string}
         call: {type: string}
         args: {type: object, additionalProperties: {type: string}}
         reversible: {type: boolean}
         addresses: {type: array, items: {type: string}}
         lasts_ns: {type: integer, format: int64}
+    Agent:
+      type: object
+      required: [name, alive]
+      properties:
+        name: {type: string}
+        alive: {type: boolean}
+        last_seen: {$ref: "#/components/schemas/Time"}
+        version: {type: string}
+        addresses: {type: [array, "null"], items: {type: string}}
+        plugins: {type: object, description: The calls that it allows, additionalProperties: {type: array, items: {type: string}}}
+        lines: {type: integer}
+        alerts: {type: integer}
+        unreadable: {type: integer}
+        last_line: {$ref: "#/components/schemas/Time"}
     Entry:
       type: object
       required: [time, event, by]

@@ -39,6 +39,8 @@ type view struct {
 	Detail             *respond.Detail
 	History            []respond.Entry
 	HistoryCut         bool
+	InFleet            bool
+	Agents             []respond.Agent
 }
 
 type pages struct {
@@ -59,6 +61,10 @@ func (s *Server) addPages(mux *http.ServeMux) {
 	})
 	mux.Handle("GET /{$}", p.show("list", p.list))
 	mux.Handle("GET /incidents/{id}", p.show("incident", p.incident))
+	mux.Handle("GET /agents", p.show("agents", func(_ *http.Request, v *view) (err error) {
+		v.Agents, err = s.agents()
+		return err
+	}))
 	mux.Handle("POST /orders", p.show("", p.order))
 }
 
@@ -78,7 +84,7 @@ func (p pages) show(name string, fill func(*http.Request, *view) error) http.Han
 			p.render(w, http.StatusUnauthorized, "sign-in", v)
 			return
 		}
-		v.MayOrder = v.role == operator
+		v.MayOrder, v.InFleet = v.role == operator, p.options.Agents != nil
 		var err error
 		if v.Summary, err = p.options.Responder.Summary(r.Context()); err == nil {
 			err = fill(r, v)

@@ -21,9 +21,13 @@ import (
 
 // Options configures a [Server].
 type Options struct {
+	// Responder is nil on a standby, which names its Owner and refuses all else.
 	Responder *respond.Responder
-	Journal   Journal
-	Log       *slog.Logger
+	Owner     func() string
+	// Agents is nil outside a fleet.
+	Agents  func() []respond.Agent
+	Journal Journal
+	Log     *slog.Logger
 	// Dir holds the tokens, which are made if they are missing, and the URL that is being served.
 	Dir     string
 	Address string
@@ -116,10 +120,22 @@ func (s *Server) Serve(ctx context.Context) error {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, route := range s.routes() {
+	routes := s.routes
+	if s.options.Responder == nil {
+		routes = s.standbyRoutes
+		mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "This controller stands by. The owner has the page.", http.StatusServiceUnavailable)
+		})
+	} else {
+		s.addPages(mux)
+	}
+	// This needs no token, so that a load balancer can find the owner.
+	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(map[bool]int{true: http.StatusOK, false: http.StatusServiceUnavailable}[s.options.Responder != nil])
+	})
+	for _, route := range routes() {
 		mux.Handle(route.pattern, s.guarded(route))
 	}
-	s.addPages(mux)
 	protected := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'")

@@ -24,6 +24,7 @@ const (
 	versionHeader = "Riposte-Version"
 	partHeader    = "Riposte-Part"
 	partsHeader   = "Riposte-Parts"
+	writerHeader  = "Riposte-Writer"
 )
 
 const remedy = "restore the store from a copy, or move it away to start afresh"
@@ -42,22 +43,46 @@ func (s *Store) append(ctx context.Context, kind string, change respond.Change) 
 	}
 	parts := slices.Collect(slices.Chunk(data, partBytes))
 	for n, part := range parts {
-		ack, err := s.js.PublishMsg(ctx, &nats.Msg{Subject: s.subject(kind), Data: part, Header: nats.Header{
-			versionHeader: {strconv.Itoa(formatVersion)}, partHeader: {strconv.Itoa(n + 1)}, partsHeader: {strconv.Itoa(len(parts))},
-		}}, jetstream.WithExpectLastSequence(s.last))
-		if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-			return 0, fmt.Errorf("another responder has written to it: %w", err)
-		} else if err != nil {
+		if err := s.publish(ctx, s.message(kind, part, n+1, len(parts))); err != nil {
 			return 0, err
 		}
-		s.last = ack.Sequence
 	}
 	return len(data), nil
 }
 
+func (s *Store) message(kind string, data []byte, part, parts int) *nats.Msg {
+	return &nats.Msg{Subject: s.subject(kind), Data: data, Header: nats.Header{
+		versionHeader: {strconv.Itoa(formatVersion)}, partHeader: {strconv.Itoa(part)}, partsHeader: {strconv.Itoa(parts)}, writerHeader: {s.writer},
+	}}
+}
+
+func (s *Store) publish(ctx context.Context, m *nats.Msg) error {
+	_, err := ask(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
+		ack, err := s.js.PublishMsg(ctx, m, jetstream.WithExpectLastSequence(s.last), jetstream.WithRetryAttempts(0))
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); !ok || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
+			return ack, err
+		}
+		switch found, err := s.stream.GetMsg(ctx, s.last+1, jetstream.WithGetMsgSubject(s.subject(anyKind))); {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+			return nil, nats.ErrTimeout // it is still being replicated
+		case err != nil:
+			return nil, err
+		case found.Sequence != s.last+1 || found.Header.Get(writerHeader) != s.writer:
+			return nil, ErrDeposed
+		}
+		return nil, nil
+	})
+	if err == nil {
+		s.last++
+	}
+	return err
+}
+
 // next returns the first message of a kind from a sequence on, or nil.
 func (s *Store) next(ctx context.Context, kind string, from uint64) (*jetstream.RawStreamMsg, error) {
-	m, err := s.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(s.subject(kind)))
+	m, err := ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return s.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(s.subject(kind)))
+	})
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
 	}

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -19,7 +18,7 @@ import (
 // Embedded is a NATS server inside this process. It opens no port, and syncs every write.
 type Embedded struct {
 	dir    string
-	lock   *flock.Flock
+	unlock func()
 	server *server.Server
 	conn   *nats.Conn
 	log    complaints
@@ -27,7 +26,7 @@ type Embedded struct {
 
 // Embed starts a server on a folder, which it creates and locks. The caller must close it.
 func Embed(dir string) (*Embedded, error) {
-	e := &Embedded{dir: dir, lock: lockOf(dir)}
+	e := &Embedded{dir: dir, unlock: func() {}}
 	e.log.broken, e.log.giveUp = context.WithCancelCause(context.Background())
 	if err := e.start(); err != nil {
 		e.Close()
@@ -36,32 +35,8 @@ func Embed(dir string) (*Embedded, error) {
 	return e, nil
 }
 
-func lockOf(dir string, options ...flock.Option) *flock.Flock {
-	return flock.New(filepath.Join(dir, "lock"), options...)
-}
-
-// InUse reports whether a server is embedded on a folder, in any process.
-func InUse(dir string) (bool, error) {
-	lock := lockOf(dir, flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	if errors.Is(err, os.ErrNotExist) {
-		return false, nil
-	}
-	return !free, err
-}
-
-func (e *Embedded) start() error {
-	if err := os.MkdirAll(e.dir, 0o700); err != nil {
-		return err
-	}
-	// InUse holds the lock for a moment.
-	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
-	defer cancel()
-	_, err := e.lock.TryLockContext(ctx, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("another riposte respond is using it")
-	} else if err != nil {
+func (e *Embedded) start() (err error) {
+	if e.unlock, err = Lock(e.dir); err != nil {
 		return err
 	}
 	e.server, err = server.NewServer(&server.Options{
@@ -95,14 +70,14 @@ func (e *Embedded) Open(ctx context.Context, options Options) (*Store, error) {
 
 // checkRecovered refuses to start afresh over a stream that the server has passed over as unreadable.
 func (e *Embedded) checkRecovered(ctx context.Context, stream string) error {
-	js, err := jetstream.New(e.conn, patient)
+	js, err := jetstream.New(e.conn, jetstream.WithDefaultTimeout(time.Minute))
 	if err != nil {
 		return err
 	}
 	if _, err := js.Stream(ctx, stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}
-	dir := filepath.Join(e.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", stream)
+	dir := streamDir(e.dir, stream)
 	blocks, _ := os.ReadDir(filepath.Join(dir, "msgs")) // a new store has none
 	for _, block := range blocks {
 		if info, err := block.Info(); err == nil && info.Size() > 0 {
@@ -123,6 +98,11 @@ func (e *Embedded) explain(err error) error {
 
 // Close stops the server, and unlocks the folder.
 func (e *Embedded) Close() {
+	e.stop()
+	e.unlock()
+}
+
+func (e *Embedded) stop() {
 	if e.conn != nil {
 		e.conn.Close()
 	}
@@ -130,7 +110,6 @@ func (e *Embedded) Close() {
 		e.server.Shutdown()
 		e.server.WaitForShutdown()
 	}
-	_ = e.lock.Close() // the lock ends with the process in any case
 }
 
 // complaints keeps the server's first error, since a client is often told no more than that it has failed.

@@ -17,7 +17,7 @@ func (s *Store) compact(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.snapshotBytes, s.bytesSince, s.snapshotAt = size, 0, time.Now()
+	s.snapshotBytes, s.bytesSince, s.commitsSince, s.snapshotAt = size, 0, 0, time.Now()
 	for _, kind := range []string{plainKind, snapshotKind} {
 		if err := s.purge(ctx, kind, snapshot); err != nil {
 			return err
@@ -42,7 +42,7 @@ func (s *Store) compact(ctx context.Context) error {
 
 // info asks through a handle of its own, since a handle caches the answer without a lock.
 func (s *Store) info(ctx context.Context) (*jetstream.StreamInfo, error) {
-	stream, err := s.js.Stream(ctx, s.options.stream())
+	stream, err := s.find(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,10 @@ func (s *Store) purge(ctx context.Context, kind string, before uint64) error {
 	if before <= 1 {
 		return nil // the server takes that for no bound at all
 	}
-	return s.stream.Purge(ctx, jetstream.WithPurgeSubject(s.subject(kind)), jetstream.WithPurgeSequence(before))
+	_, err := ask(ctx, func(ctx context.Context) (any, error) {
+		return nil, s.stream.Purge(ctx, jetstream.WithPurgeSubject(s.subject(kind)), jetstream.WithPurgeSequence(before))
+	})
+	return err
 }
 
 // search returns the lowest sequence from which on the messages of the journal are recent.

@@ -8,6 +8,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/riposte-irs/riposte/host/internal/insist"
 	"github.com/riposte-irs/riposte/host/respond"
 )
 
@@ -40,8 +42,18 @@ type Options struct {
 
 func (o Options) stream() string { return "riposte-" + o.Name }
 
-// patient allows for a sync on a disk that is very busy.
-var patient = jetstream.WithDefaultTimeout(time.Minute)
+// ask allows for an election, and for a sync on a disk that is very busy.
+func ask[T any](ctx context.Context, request func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return insist.Get(ctx, request)
+}
+
+// ErrDeposed is the error of a commit after another writer's.
+var ErrDeposed = errors.New("another responder has written to it")
+
+// mostCommits bounds the requests that a controller makes before it takes over.
+const mostCommits = 2000
 
 // A commit's subject says whether it outlives the next snapshot.
 const (
@@ -62,31 +74,60 @@ type Store struct {
 
 	records map[string]json.RawMessage
 	last    uint64
+	writer  string // in each message, so that one whose answer was lost is known for our own
 	packer  *s2.Writer
-	// A snapshot is due when the commits since the last one outweigh it, or a day has passed.
-	snapshotBytes, bytesSince int
-	snapshotAt                time.Time
+	// A snapshot is due when the commits since the last one outweigh it or are many, or a day has passed.
+	snapshotBytes, bytesSince, commitsSince int
+	snapshotAt                              time.Time
 }
 
 // Open creates the stream if need be. The connection may be to an [Embedded] server or to a cluster.
 func Open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error) {
+	s, err := open(ctx, conn, options)
+	if err == nil && s.stream.CachedInfo().Config.Metadata[movingKey] != "" {
+		return nil, errors.New("a store is being moved to the cluster; if that was cut short, run riposte fleet move again")
+	}
+	return s, err
+}
+
+func open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error) {
 	options.Keep, options.MaxBytes = cmp.Or(options.Keep, DefaultKeep), cmp.Or(options.MaxBytes, DefaultMaxBytes)
-	js, err := jetstream.New(conn, patient)
+	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{options: options, js: js, broken: context.Background(), explain: func(err error) error { return fmt.Errorf("store: %w", err) }}
+	s := &Store{options: options, js: js, writer: rand.Text()[:10], broken: context.Background(), explain: func(err error) error { return fmt.Errorf("store: %w", err) }}
 	s.packer = s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
-	name := options.stream()
-	if s.stream, err = js.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
-		s.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: name, Subjects: []string{s.subject(anyKind)}, Storage: jetstream.FileStorage, Replicas: options.Replicas,
-		})
+	if s.stream, err = s.find(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
+		s.stream, err = ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return js.CreateStream(ctx, s.config()) })
 	}
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Store) find(ctx context.Context) (jetstream.Stream, error) {
+	return ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, s.options.stream()) })
+}
+
+func (s *Store) config() jetstream.StreamConfig {
+	return jetstream.StreamConfig{Name: s.options.stream(), Subjects: []string{s.subject(anyKind)}, Storage: jetstream.FileStorage, Replicas: s.options.Replicas}
+}
+
+// Claim makes every later commit of any other writer fail. Call it before Load, where one may still be at work.
+func (s *Store) Claim(ctx context.Context) error {
+	data, err := s.encode(respond.Change{})
+	if err == nil {
+		// With an ID, an attempt that arrives late cannot depose ourselves.
+		_, err = ask(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
+			return s.js.PublishMsg(ctx, s.message(plainKind, data, 1, 1), jetstream.WithMsgID(s.writer))
+		})
+	}
+	if err != nil {
+		return s.explain(err)
+	}
+	return nil
 }
 
 func (s *Store) subject(kind string) string { return "riposte." + s.options.Name + ".log." + kind }
@@ -106,7 +147,7 @@ func (s *Store) Load(ctx context.Context) (map[string]json.RawMessage, error) {
 	if err == nil {
 		err = s.scan(ctx, anyKind, from, func(c commit) bool {
 			s.apply(c.Records)
-			s.bytesSince += c.bytes
+			s.bytesSince, s.commitsSince = s.bytesSince+c.bytes, s.commitsSince+1
 			return true
 		})
 	}
@@ -131,7 +172,7 @@ func (s *Store) Commit(ctx context.Context, change respond.Change) error {
 	defer cancel()
 	defer context.AfterFunc(s.broken, cancel)()
 	// This comes first so that a failure here is not taken for that of a commit which is on disk.
-	if s.bytesSince > max(2*s.snapshotBytes, 1<<20) || time.Since(s.snapshotAt) > 24*time.Hour {
+	if s.bytesSince > max(2*s.snapshotBytes, 1<<20) || s.commitsSince > mostCommits || time.Since(s.snapshotAt) > 24*time.Hour {
 		if err := s.compact(ctx); err != nil {
 			return s.explain(err)
 		}
@@ -145,7 +186,7 @@ func (s *Store) Commit(ctx context.Context, change respond.Change) error {
 		return s.explain(err)
 	}
 	s.apply(change.Records)
-	s.bytesSince += size
+	s.bytesSince, s.commitsSince = s.bytesSince+size, s.commitsSince+1
 	return nil
 }
 

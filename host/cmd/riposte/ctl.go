@@ -50,6 +50,10 @@ func newCtl() *cobra.Command {
 			},
 		},
 		&cobra.Command{Use: "protected", Short: "List the addresses that are never acted on", Args: takes(0, 0), RunE: c.protected},
+		&cobra.Command{
+			Use: "agents", Short: "List the agents of a fleet, with the calls that they allow", Args: takes(0, 0),
+			RunE: func(cmd *cobra.Command, _ []string) error { return ask(c, cmd, "/v1/agents", nil, printAgents) },
+		},
 		c.incidents(), c.journal(),
 		c.order(respond.Approve, " STEP", "Let a step run", takes(1, 1)),
 		c.order(respond.Reject, " STEP", "Rule a step's action out for its incident", takes(1, 1)),

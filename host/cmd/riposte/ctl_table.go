@@ -84,14 +84,14 @@ func printIncidents(out io.Writer, list []respond.Incident) {
 	t.row("incident", "status", "attacker", "target", "alerts", "step", "action", "reason")
 	for _, i := range list {
 		step := cmp.Or(i.Step, new(respond.Step))
-		t.row(i.ID, string(i.Status), cmp.Or(i.Attacker, "?"), cmp.Or(i.Target, "?"), strconv.Itoa(i.Alerts), step.ID, step.Action, i.Reason)
+		t.row(i.ID, string(i.Status), cmp.Or(i.Attacker, "?"), cmp.Or(i.Against(), "?"), strconv.Itoa(i.Alerts), step.ID, step.Action, i.Reason)
 	}
 	t.print(out)
 }
 
 func printDetail(out io.Writer, d respond.Detail) {
 	t := table{left: []int{0, 1}}
-	t.row("Incident", fmt.Sprintf("%s, %s against %s, with %s", d.ID, cmp.Or(d.Attacker, "?"), cmp.Or(d.Target, "?"), counted(d.Alerts, "alert")))
+	t.row("Incident", fmt.Sprintf("%s, %s against %s, with %s", d.ID, cmp.Or(d.Attacker, "?"), cmp.Or(d.Against(), "?"), counted(d.Alerts, "alert")))
 	t.row("Status", strings.TrimSuffix(string(d.Status)+": "+d.Reason, ": "))
 	if s := d.Step; s != nil {
 		t.row("Step", strings.Join([]string{s.ID, s.Action, s.Call.String()}, "  "))
@@ -103,6 +103,9 @@ func printDetail(out io.Writer, d respond.Detail) {
 		if !s.Expires.IsZero() {
 			t.row("Expires", moment(s.Expires, ""))
 		}
+	}
+	for _, s := range d.Aside {
+		t.row("Aside", strings.Join([]string{s.ID, s.Action, "waits for agent " + s.Awaits}, "  "))
 	}
 	for _, e := range d.Effects {
 		t.row("In force", strings.Join([]string{e.ID, e.Action, e.Call.String(), "until " + moment(e.Until, "undone")}, "  "))
@@ -119,6 +122,20 @@ func printDetail(out io.Writer, d respond.Detail) {
 		for _, a := range d.Plan.Steps[0].Alternatives {
 			t.row("Alternative", fmt.Sprintf("%s first loses %s of reward and %s of chance", a.Action, number(a.Loss), percent(a.ChanceLoss)))
 		}
+	}
+	t.print(out)
+}
+
+func printAgents(out io.Writer, agents []respond.Agent) {
+	t := table{left: []int{0, 1, 2, 5, 6}}
+	t.row("agent", "state", "last heard (UTC)", "alerts", "unreadable", "allows", "version")
+	for _, a := range agents {
+		var allows []string
+		for _, plugin := range slices.Sorted(maps.Keys(a.Plugins)) {
+			allows = append(allows, plugin+": "+strings.Join(a.Plugins[plugin], ", "))
+		}
+		t.row(a.Name, map[bool]string{true: "alive", false: "away"}[a.Alive], moment(a.LastSeen, "not since the start"),
+			strconv.Itoa(a.Alerts), strconv.Itoa(a.Unreadable), cmp.Or(strings.Join(allows, "; "), "nothing"), a.Version)
 	}
 	t.print(out)
 }

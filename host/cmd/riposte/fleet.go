@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/riposte-irs/riposte/host/fleet/authority"
+	"github.com/riposte-irs/riposte/host/respond/daemon"
 )
 
 func newFleet() *cobra.Command {
@@ -22,7 +23,7 @@ func newFleet() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newFleetInit(), &cobra.Command{
+	cmd.AddCommand(newFleetInit(), newFleetMove(), &cobra.Command{
 		Use: "add DIR AGENT...", Short: "Write the credential and configuration of new agents", Args: takes(2, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return done(cmd, authority.Add(args[0], args[1:]), "Wrote a folder for %s to %s.\n", counted(len(args)-1, "agent"), filepath.Join(args[0], "agents"))
@@ -53,6 +54,19 @@ keys.json stays here. Whoever has it can make any credential.
 		},
 	}
 	cmd.Flags().StringSliceVar(&servers, "server", nil, "each server's `HOST[:PORT]`; give 3 or 5, or 1 for a trial")
+	return cmd
+}
+
+func newFleetMove() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use: "move", Short: "Move a responder's store to the cluster that its configuration names", Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			kept, err := daemon.Move(cmd.Context(), path, newLog(cmd, false))
+			return done(cmd, err, "Moved the store to the cluster. The original is kept as %s, and is not used again.\n", kept)
+		},
+	}
+	configFlag(cmd, &path)
 	return cmd
 }
 

@@ -45,7 +45,7 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	loader := plugin.NewLoader(builtins())
-	responding := len(os.Args) > 1 && os.Args[1] == "respond"
+	responding := len(os.Args) > 1 && (os.Args[1] == "respond" || os.Args[1] == "agent")
 	tuneCollector(responding)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -104,7 +104,7 @@ Exit status: 0 success, 1 failure while running, 2 bad usage or input, 3 no plan
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newCheck(), newPlan(), newSimulate(), newTradeoffs(), newLearn(), newGame(), newMTD(loader), newExport(), newAlerts(), newSchema(), newPlugin(loader))
-	root.AddCommand(newInit(), newRespond(loader), newCtl(), newFleet())
+	root.AddCommand(newInit(), newRespond(loader), newCtl(), newAgent(loader), newFleet())
 	root.AddCommand(newWorker(loader))
 	return root
 }

@@ -60,7 +60,8 @@ func newRespond(loader *plugin.Loader) *cobra.Command {
 		Use:   "respond",
 		Short: "Follow alerts, and carry out the best response",
 		Long: `Respond merges alerts into incidents, plans for each, and runs the plan a step at a time through plugins.
-It is a dry run unless --live is given. SIGHUP reloads the configuration, and riposte ctl operates it.`,
+It is a dry run unless --live is given. SIGHUP reloads the configuration, and riposte ctl operates it.
+With a cluster in its configuration it is a controller of a fleet, and stands by while another is the owner.`,
 		Example: `  riposte init my-server && cd my-server
   riposte respond --replay /var/log/suricata/eve.json.1
   riposte respond --config /etc/riposte/riposte.yaml --live`,
@@ -87,6 +88,9 @@ It is a dry run unless --live is given. SIGHUP reloads the configuration, and ri
 			case check:
 				return nil
 			case replay != "":
+				if err := setup.LearnAgents(cmd.Context()); err != nil {
+					return err
+				}
 				return replayLog(cmd, setup.Config, replay, obliging, asJSON)
 			}
 			if err := setup.Run(cmd.Context(), daemon.Options{Live: live, Stdin: cmd.InOrStdin(), Reload: reload}); err != nil {

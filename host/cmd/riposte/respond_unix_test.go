@@ -63,7 +63,7 @@ func TestRespondReadsAPipeReloadsAndStopsCleanly(t *testing.T) {
 	shows("ctl show 2", "Alternative report first")
 	shows("ctl confirm 1.1 --why firewalled", "firewalled")
 	shows("ctl journal --incident 1 --since 1h", "firewalled")
-	shows("respond", "another riposte respond is using it")
+	shows("respond", "another riposte respond, or an agent, is using it")
 	must(os.WriteFile(filepath.Join(dir, "later.json"), append([]byte("{broken\n"), sample...), 0o600))
 	shows("log", "later.json:1:")
 	shows("ctl status", "6 alerts")

@@ -1,12 +1,16 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
 	"os"
 	"runtime"
 	"strings"
@@ -122,7 +126,23 @@ func (c *Config) Name() (string, error) {
 	return claims.Name, nil
 }
 
-// Watch returns a context that also ends, with [ErrRefused] as its cause, when a connection is closed for good.
+// Addresses looks the servers up, and passes over a name that has no answer.
+func (c *Config) Addresses(ctx context.Context) (addresses []netip.Addr) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	for _, written := range c.Servers {
+		if server, err := url.Parse(written); err == nil {
+			found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", server.Hostname())
+			addresses = append(addresses, found...)
+		}
+	}
+	return addresses
+}
+
+// ErrClosed begins the cause with which the context of [Watch] ends.
+var ErrClosed = errors.New("the connection is closed for good")
+
+// Watch returns a context that also ends when a connection is closed for good, as after a revocation.
 func Watch(ctx context.Context, conn *nats.Conn) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	conn.SetClosedHandler(func(conn *nats.Conn) {
@@ -130,7 +150,7 @@ func Watch(ctx context.Context, conn *nats.Conn) context.Context {
 		if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthRevoked) {
 			err = ErrRefused
 		}
-		cancel(err)
+		cancel(fmt.Errorf("%w: %w", ErrClosed, cmp.Or(err, nats.ErrConnectionClosed)))
 	})
 	return ctx
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -106,6 +107,24 @@ func (l *Lab) Await(what string, done func() bool) {
 			l.Fatal("waited in vain for", what)
 		}
 	}
+}
+
+// AwaitCurrent waits until every server has caught up with every stream of a member's account.
+func (l *Lab) AwaitCurrent(folder string) {
+	l.Helper()
+	js, err := jetstream.New(l.Connect(folder))
+	l.Must(err)
+	l.Await("the servers to catch up", func() bool {
+		ctx, cancel := context.WithTimeout(l.Context(), time.Second)
+		defer cancel()
+		streams, current := js.ListStreams(ctx), true
+		for stream := range streams.Info() {
+			current = current && stream.Cluster.Leader != "" && !slices.ContainsFunc(stream.Cluster.Replicas, func(p *jetstream.PeerInfo) bool {
+				return !p.Current || p.Active > time.Second
+			})
+		}
+		return current && streams.Err() == nil
+	})
 }
 
 // Connect uses the configuration in a member's folder.

@@ -16,9 +16,15 @@ import (
 // Do calls request until it works, fails for a reason that will not pass, or the context ends. It must be safe
 // to repeat, since one that timed out may have taken effect.
 func Do(ctx context.Context, request func(context.Context) error) error {
+	return After(ctx, 400*time.Millisecond, request)
+}
+
+// After is [Do] with another time for the first attempt. Thousands of clients need a longer one, or their
+// repeats would swamp servers that are only busy.
+func After(ctx context.Context, first time.Duration, request func(context.Context) error) error {
 	for began := time.Now(); ; {
 		// The time allowed grows, for servers that are slow rather than away.
-		attempt, cancel := context.WithTimeout(ctx, 400*time.Millisecond+time.Since(began)/16)
+		attempt, cancel := context.WithTimeout(ctx, first+time.Since(began)/16)
 		err := request(attempt)
 		if cancel(); !passing(err) {
 			return err

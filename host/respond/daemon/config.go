@@ -1,5 +1,5 @@
-// Package daemon is riposte respond: it reads the operator's configuration, and wires sources, plugins, the
-// store and the server to the loop.
+// Package daemon is riposte respond and riposte agent: it reads the operator's configuration, and wires sources, plugins, the
+// store, the fleet and the server to the loop.
 package daemon
 
 import (
@@ -8,7 +8,9 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/yamldoc"
 	"github.com/riposte-irs/riposte/host/plugin"
 	"github.com/riposte-irs/riposte/host/respond"
@@ -32,7 +34,8 @@ type File struct {
 	plugins     []plugin.Config
 	bindings    map[string]respond.Binding
 	safety      respond.Safety
-	places      map[string]yamldoc.Node // of the bindings
+	allow       map[string][]string
+	places      map[string]yamldoc.Node // of the bindings, or of what an agent allows
 }
 
 // Fixed is the part of a configuration that only a restart can change.
@@ -43,11 +46,16 @@ type Fixed struct {
 	Dir               string
 	Retention         store.Options
 	Listen, Cert, Key string
+	Cluster           cluster.Config
+	// Sensors names the agents that are believed about other hosts.
+	Sensors []string
 }
 
 // Read reads a configuration, unless someone else could have written it. The error lists every mistake, and
 // comes with as much of the file as could be read.
-func Read(path string) (*File, error) {
+func Read(path string) (*File, error) { return read(path, (*File).readResponder) }
+
+func read(path string, role func(*File, yamldoc.Fields)) (*File, error) {
 	source, err := plugin.ReadTrusted(path)
 	if err != nil {
 		return nil, err
@@ -55,19 +63,70 @@ func Read(path string) (*File, error) {
 	f := &File{path: path, bindings: map[string]respond.Binding{}, places: map[string]yamldoc.Node{}}
 	document, root := yamldoc.Parse(path, source)
 	top := root.Fields(plugin.ConfigKeys()...)
-	f.model, f.Home, f.Protected = f.pathOf(top.Need("model", "model.yaml")), networks(top.Get("home")), networks(top.Get("protected"))
-	f.readSources(top.Need("sources", "[{file: /var/log/suricata/eve.json}]"))
-	for _, entry := range top.Get("actions").Entries() {
-		f.bindings[entry.Name], f.places[entry.Name] = readBinding(entry.Value), entry.Key
-	}
-	f.safety = readSafety(top.Get("safety"))
+	f.Home, f.Protected = networks(top.Get("home")), networks(top.Get("protected"))
+	f.Cluster = cluster.Read(top.Get("cluster"), f.resolve("."))
 	f.readStore(top.Get("store"))
-	f.readListen(top.Get("listen"), top.Get("tls"))
+	role(f, top)
 	f.plugins, err = plugin.ParseConfig(path, source)
 	if findings := append(document.Findings(), findingsOf(err)...).Sorted(); findings.HasErrors() {
 		return f, findings
 	}
 	return f, err
+}
+
+func (f *Fixed) clustered() bool { return len(f.Cluster.Servers) > 0 }
+
+func (f *File) readResponder(top yamldoc.Fields) {
+	f.model = f.pathOf(top.Need("model", "model.yaml"))
+	if top.Get("cluster").Present() {
+		f.readSources(top.Get("sources"), stdinSource, "a controller cannot read stdin, since a standby would not")
+	} else {
+		f.readSources(top.Need("sources", "[{file: /var/log/suricata/eve.json}]"), "", "")
+		refuseKeys(top, "is for a fleet, and there is no cluster", "sensors")
+	}
+	for _, entry := range top.Get("actions").Entries() {
+		b := readBinding(entry.Value)
+		if f.bindings[entry.Name], f.places[entry.Name] = b, entry.Key; b.Agent != "" && !top.Get("cluster").Present() {
+			entry.Key.Fail("binding", "it is for an agent, and there is no cluster", "add cluster: "+cluster.Example)
+		}
+	}
+	for _, item := range top.Get("sensors").Items() {
+		name := strings.ToLower(word(item))
+		if err := cluster.CheckAgentName(name); err != nil {
+			item.Fail("name", err.Error(), "")
+		}
+		f.Sensors = append(f.Sensors, name)
+	}
+	f.safety = readSafety(top.Get("safety"))
+	f.readListen(top.Get("listen"), top.Get("tls"))
+	refuseKeys(top, "is for riposte agent", "allow")
+}
+
+func (f *File) readAgent(top yamldoc.Fields) {
+	if top.Need("cluster", cluster.Example).IsMapping() && len(f.Cluster.Servers) > 0 && f.Cluster.Credentials == "" {
+		top.Entry("cluster").Key.Fail("missing-key", "an agent needs its credentials, which name it", "riposte fleet add writes them")
+	}
+	f.readSources(top.Get("sources"), httpSource, "an agent opens no port; post alerts to a controller")
+	f.allow = map[string][]string{}
+	allowed := top.Get("allow")
+	if top.Get("plugins").Present() {
+		allowed = top.Need("allow", "{firewall: [block]}")
+	}
+	for _, entry := range allowed.Entries() {
+		f.places[entry.Name], f.allow[entry.Name] = entry.Key, nil
+		for _, item := range entry.Value.Items() {
+			f.allow[entry.Name] = append(f.allow[entry.Name], word(item))
+		}
+	}
+	refuseKeys(top, "is for riposte respond, not for an agent", "model", "actions", "safety", "listen", "tls", "sensors")
+}
+
+func refuseKeys(top yamldoc.Fields, why string, keys ...string) {
+	for _, key := range keys {
+		if entry := top.Entry(key); entry.Key.Present() {
+			entry.Key.Fail("unknown-key", key+" "+why, "")
+		}
+	}
 }
 
 func (f *File) resolve(path string) string {
@@ -101,13 +160,15 @@ func networks(list yamldoc.Node) (found []netip.Prefix) {
 	return found
 }
 
-func (f *File) readSources(list yamldoc.Node) {
+func (f *File) readSources(list yamldoc.Node, barred, why string) {
 	for _, item := range list.Items() {
 		var source string
 		if item.IsMapping() {
 			source = f.pathOf(item.Fields("file").Need("file", "/var/log/suricata/eve.json"))
 		} else if source = word(item); source != stdinSource && source != httpSource {
 			item.Fail("type", fmt.Sprintf("unknown source %q", source), "write stdin, http or {file: PATH}")
+		} else if source == barred {
+			item.Fail("conflict", why, "")
 		}
 		if slices.Contains(f.Sources, source) {
 			item.Fail("conflict", "this source is listed twice, so its alerts would count twice", "")
@@ -117,8 +178,9 @@ func (f *File) readSources(list yamldoc.Node) {
 }
 
 func readBinding(n yamldoc.Node) respond.Binding {
-	fields := n.Fields("plugin", "call", "args", "outcomes", "undo", "lifts", "impact")
+	fields := n.Fields("agent", "plugin", "call", "args", "outcomes", "undo", "lifts", "impact")
 	return respond.Binding{
+		Agent:  template(fields.Get("agent")),
 		Plugin: word(fields.Get("plugin")), Call: word(fields.Get("call")), Undo: word(fields.Get("undo")),
 		Args: words(fields.Get("args")), Outcomes: words(fields.Get("outcomes")),
 		Lifts: truth(fields.Get("lifts"), false), Impact: respond.Impact(word(fields.Get("impact"))),

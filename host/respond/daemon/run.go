@@ -8,11 +8,9 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/time/rate"
 
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/host/server"
@@ -30,30 +28,54 @@ type Options struct {
 // Run responds until the context ends, which is no error, or until it cannot go on safely. After a reload,
 // the setup is the new one.
 func (s *Setup) Run(ctx context.Context, options Options) error {
-	fixed := s.File.Fixed
-	embedded, err := store.Embed(fixed.Dir)
+	if s.File.clustered() {
+		return s.runInCluster(ctx, options)
+	}
+	embedded, err := store.Embed(s.File.Dir)
 	if err != nil {
 		return err
 	}
 	defer embedded.Close()
-	// A dry run must not leave the live responder believing that anyone is blocked.
-	fixed.Retention.Name = map[bool]string{false: "dry", true: "live"}[options.Live]
-	journal, err := embedded.Open(ctx, fixed.Retention)
+	journal, err := embedded.Open(ctx, s.File.storeOptions(options.Live))
 	if err != nil {
 		return err
 	}
-	responder, err := respond.New(ctx, s.Config, respond.Options{Live: options.Live, Store: journal, Log: s.log})
+	return s.respond(ctx, options, journal, nil)
+}
+
+// A dry run must not leave the live responder believing that anyone is blocked, so each has its own store.
+const (
+	liveStore = "live"
+	dryStore  = "dry"
+)
+
+func (f *Fixed) storeOptions(live bool) store.Options {
+	options := f.Retention
+	options.Name = map[bool]string{false: dryStore, true: liveStore}[live]
+	return options
+}
+
+func (s *Setup) serverOptions() server.Options {
+	f := s.File
+	return server.Options{Log: s.log, Dir: f.Dir, Address: f.Listen, Cert: f.Cert, Key: f.Key, Home: f.Home, TakeAlerts: slices.Contains(f.Sources, httpSource)}
+}
+
+// respond runs the loop on a store. The seat is nil outside a cluster.
+func (s *Setup) respond(ctx context.Context, options Options, journal *store.Store, seat *seat) error {
+	settings, serving, suffix := respond.Options{Live: options.Live, Store: journal, Log: s.log}, s.serverOptions(), ""
+	if seat != nil {
+		settings.Ownership, settings.Discover, serving.Agents, suffix = seat.term, seat.discover, seat.link.Agents, "@"+seat.machine
+	}
+	responder, err := respond.New(ctx, s.Config, settings)
 	if err != nil {
 		return err
 	}
-	api, err := server.Listen(server.Options{
-		Responder: responder, Journal: journal, Log: s.log, Dir: fixed.Dir, Address: fixed.Listen, Cert: fixed.Cert, Key: fixed.Key,
-		Home: fixed.Home, TakeAlerts: slices.Contains(fixed.Sources, httpSource),
-	})
+	serving.Responder, serving.Journal = responder, journal
+	api, err := server.Listen(serving)
 	if err != nil {
 		return err
 	}
-	s.log.Info("responding", "live", options.Live, "page", api.URL(), "store", fixed.Dir)
+	s.log.Info("responding", "live", options.Live, "page", api.URL(), "store", s.File.Dir)
 
 	// The loop outlives what feeds it, so that all that they have taken in reaches it.
 	looping, endLoop := context.WithCancel(context.WithoutCancel(ctx))
@@ -66,11 +88,11 @@ func (s *Setup) Run(ctx context.Context, options Options) error {
 	}()
 	feeds, feeding := errgroup.WithContext(ctx)
 	feeds.Go(func() error { return api.Serve(feeding) })
-	for _, name := range fixed.Sources {
-		from := &source{name: name, home: fixed.Home, responder: responder, log: s.log, complaints: rate.Sometimes{First: 100, Interval: time.Second}}
-		feeds.Go(func() error { return from.run(feeding, options.Stdin) })
+	s.feed(feeding, feeds, responder, suffix, options.Stdin)
+	if sensors, stale := s.File.Sensors, s.Config.Safety.Stale; seat != nil {
+		feeds.Go(func() error { return seat.term.Feed(feeding, responder, sensors, stale) })
 	}
-	_, _ = daemon.SdNotify(true, daemon.SdNotifyReady) // it does nothing outside systemd
+	ready()
 	s.reloadUntil(feeding, responder, options.Reload)
 	err = feeds.Wait()
 	if endLoop(); errors.Is(err, context.Canceled) {
@@ -82,17 +104,9 @@ func (s *Setup) Run(ctx context.Context, options Options) error {
 	return err
 }
 
-func (s *source) run(ctx context.Context, stdin io.Reader) error {
-	switch err := s.responder.Submit(ctx, respond.Batch{Source: s.name}); {
-	case err != nil, s.name == httpSource:
-		return err
-	case s.name == stdinSource:
-		return s.read(ctx, stdin)
-	default:
-		return s.follow(ctx)
-	}
-}
+func ready() { _, _ = daemon.SdNotify(true, daemon.SdNotifyReady) } // it does nothing outside systemd
 
+// reloadUntil takes a nil responder on a standby.
 func (s *Setup) reloadUntil(ctx context.Context, responder *respond.Responder, signals <-chan os.Signal) {
 	for {
 		select {
@@ -112,8 +126,8 @@ func (s *Setup) reload(ctx context.Context, responder *respond.Responder) error 
 		return err
 	}
 	if !reflect.DeepEqual(next.File.Fixed, s.File.Fixed) {
-		err = fmt.Errorf("%s: a change to home, sources, store, listen or tls needs a restart", s.File.path)
-	} else {
+		err = fmt.Errorf("%s: a change to home, sources, store, listen, tls, cluster or sensors needs a restart", s.File.path)
+	} else if responder != nil {
 		err = responder.Reload(ctx, next.Config)
 	}
 	if err != nil {

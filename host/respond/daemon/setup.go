@@ -44,7 +44,7 @@ func (s *Setup) reopen(ctx context.Context) (*Setup, error) {
 
 func (s *Setup) load(ctx context.Context, earlier *Setup) error {
 	f := s.File
-	s.Config = respond.Config{Home: f.Home, Protected: f.Protected, Bindings: f.bindings, Safety: f.safety, Executors: map[string]respond.Executor{}}
+	s.Config = respond.Config{Home: f.Home, Protected: f.Protected, Bindings: f.bindings, Safety: f.safety, Fleet: earlier.Config.Fleet}
 	// Whoever can write the model decides what the plugins are asked to do.
 	source, err := plugin.ReadTrusted(f.model)
 	if err != nil {
@@ -53,15 +53,8 @@ func (s *Setup) load(ctx context.Context, earlier *Setup) error {
 	if s.Config.Model, err = host.Load(f.model, source); err != nil {
 		return err
 	}
-	for _, config := range f.plugins {
-		p := earlier.plugins[config.Name]
-		if config.Builtin == "" || !slices.ContainsFunc(earlier.File.plugins, func(c plugin.Config) bool { return reflect.DeepEqual(c, config) }) {
-			config.Log = s.log
-			if p, err = s.loader.Open(ctx, config); err != nil {
-				return fmt.Errorf("%s: %w", f.path, err)
-			}
-		}
-		s.plugins[config.Name], s.Config.Executors[config.Name] = p, p
+	if err := s.startPlugins(ctx, earlier); err != nil {
+		return err
 	}
 	mistakes, err := s.Config.Check()
 	if err != nil || len(mistakes) == 0 {
@@ -72,6 +65,22 @@ func (s *Setup) load(ctx context.Context, earlier *Setup) error {
 		findings = append(findings, f.places[mistake.Action].Finding(-1, "binding", mistake.Err.Error(), ""))
 	}
 	return findings.Sorted()
+}
+
+func (s *Setup) startPlugins(ctx context.Context, earlier *Setup) (err error) {
+	f := s.File
+	s.Config.Executors = map[string]respond.Executor{}
+	for _, config := range f.plugins {
+		p := earlier.plugins[config.Name]
+		if config.Builtin == "" || !slices.ContainsFunc(earlier.File.plugins, func(c plugin.Config) bool { return reflect.DeepEqual(c, config) }) {
+			config.Log = s.log
+			if p, err = s.loader.Open(ctx, config); err != nil {
+				return fmt.Errorf("%s: %w", f.path, err)
+			}
+		}
+		s.plugins[config.Name], s.Config.Executors[config.Name] = p, p
+	}
+	return nil
 }
 
 // Close stops the plugins.

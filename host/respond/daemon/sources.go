@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
 	"github.com/riposte-irs/riposte/host/alerts"
@@ -19,14 +20,39 @@ import (
 // after a crash does no harm.
 const cursorPause = 5 * time.Second
 
-// source feeds the responder from one log.
+// sink is a responder, or an agent.
+type sink interface {
+	Submit(context.Context, respond.Batch) error
+	Cursors(context.Context) (map[string]json.RawMessage, error)
+}
+
+// feed runs the sources of a configuration. A suffix tells this machine's logs from others of the same path.
+func (s *Setup) feed(ctx context.Context, group *errgroup.Group, into sink, suffix string, stdin io.Reader) {
+	for _, name := range s.File.Sources {
+		from := &source{name: name, cursor: name + suffix, home: s.File.Home, sink: into, log: s.log, complaints: rate.Sometimes{First: 100, Interval: time.Second}}
+		group.Go(func() error { return from.run(ctx, stdin) })
+	}
+}
+
+// source feeds a sink from one log.
 type source struct {
-	name      string
-	home      alerts.Home
-	responder *respond.Responder
-	log       *slog.Logger
+	name, cursor string
+	home         alerts.Home
+	sink         sink
+	log          *slog.Logger
 	// complaints keeps a log in the wrong format from flooding ours. The metrics count every line.
 	complaints rate.Sometimes
+}
+
+func (s *source) run(ctx context.Context, stdin io.Reader) error {
+	switch err := s.sink.Submit(ctx, respond.Batch{Source: s.name}); {
+	case err != nil, s.name == httpSource:
+		return err
+	case s.name == stdinSource:
+		return s.read(ctx, stdin)
+	default:
+		return s.follow(ctx)
+	}
 }
 
 func (s *source) unreadable(err *alerts.LineError) {
@@ -49,17 +75,22 @@ func (s *source) follow(ctx context.Context) error {
 	f.Reached = func(cursor follow.Cursor) (err error) {
 		if len(batch.Alerts) > 0 || time.Since(stored) > cursorPause {
 			stored = time.Now()
-			if batch.Cursor, err = json.Marshal(cursor); err != nil {
+			batch.Cursors = map[string]json.RawMessage{}
+			if batch.Cursors[s.cursor], err = json.Marshal(cursor); err != nil {
 				return err
 			}
 		}
-		err = s.responder.Submit(ctx, batch)
+		err = s.sink.Submit(ctx, batch)
 		batch = respond.Batch{Source: s.name}
 		return err
 	}
-	cursor, err := s.responder.Cursor(ctx, s.name)
-	if cursor != nil {
-		err = json.Unmarshal(cursor, &f.Cursor)
+	cursors, err := s.sink.Cursors(ctx)
+	// A store that has been moved to a cluster has the place under the bare path.
+	for _, name := range []string{s.cursor, s.name} {
+		if cursors[name] != nil {
+			err = json.Unmarshal(cursors[name], &f.Cursor)
+			break
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("the place in %s: %w", s.name, err)
@@ -104,7 +135,7 @@ func (s *source) read(ctx context.Context, stream io.Reader) error {
 		for range len(events) {
 			add(<-events)
 		}
-		if err := s.responder.Submit(context.WithoutCancel(ctx), batch); err != nil || ended {
+		if err := s.sink.Submit(context.WithoutCancel(ctx), batch); err != nil || ended {
 			return err
 		}
 	}

@@ -24,13 +24,17 @@ func word(n yamldoc.Node) string {
 func words(n yamldoc.Node) map[string]string {
 	values := map[string]string{}
 	for _, entry := range n.Entries() {
-		if entry.Value.IsMapping() {
-			entry.Value.Fail("type", "YAML reads braces as a mapping", `quote a placeholder, as in "{attacker}"`)
-		} else {
-			values[entry.Name] = word(entry.Value)
-		}
+		values[entry.Name] = template(entry.Value)
 	}
 	return values
+}
+
+func template(n yamldoc.Node) string {
+	if n.IsMapping() {
+		n.Fail("type", "YAML reads braces as a mapping", `quote a placeholder, as in "{attacker}"`)
+		return ""
+	}
+	return word(n)
 }
 
 func truth(n yamldoc.Node, otherwise bool) bool {

@@ -1,0 +1,216 @@
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/riposte-irs/riposte/host/fleet/cluster"
+	"github.com/riposte-irs/riposte/host/respond"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// AgentOptions configures an [Agent].
+type AgentOptions struct {
+	// Name must be that in the connection's credential.
+	Name, Version string
+	Conn          *nats.Conn
+	// Store is the agent's own, on its host.
+	Store     respond.Store
+	Executors map[string]respond.Executor
+	// Allow lists, by plugin, the only calls that it runs.
+	Allow map[string][]string
+	// Protected returns the whole protected set. It is asked before every batch of calls.
+	Protected func() ([]respond.Protected, error)
+	Log       *slog.Logger
+}
+
+// Agent forwards a host's alerts and runs its calls. It is safe for concurrent use.
+type Agent struct {
+	options AgentOptions
+	desks   map[string]*desk
+
+	// mutex is for the store and all that it holds, and for the counts.
+	mutex   sync.Mutex
+	self    self
+	cursors map[string]json.RawMessage
+	entries map[string]entry
+	counts  respond.SourceCounts
+
+	// sending is held while reports are under way.
+	sending sync.Mutex
+	outbox  []report
+}
+
+// The keys of the records in an agent's store.
+const (
+	selfKey   = "self"
+	outboxKey = "outbox"
+	cursorKey = "cursor/"
+	entryKey  = "call/"
+	deskKey   = "desk/"
+)
+
+type self struct {
+	Origin string `json:"origin"`
+	// Since is the time from which on the ledger has every apply.
+	Since time.Time `json:"since"`
+}
+
+// NewAgent returns an agent that takes up where its store leaves off.
+func NewAgent(ctx context.Context, options AgentOptions) (*Agent, error) {
+	a := &Agent{options: options, desks: map[string]*desk{}, cursors: map[string]json.RawMessage{}, entries: map[string]entry{}}
+	for plugin, allowed := range options.Allow {
+		d := &desk{agent: a, plugin: plugin, executor: options.Executors[plugin], wake: make(chan struct{}, 1)}
+		for _, action := range d.executor.Info().Actions {
+			if slices.Contains(allowed, action.Name) {
+				d.actions = append(d.actions, action)
+			}
+		}
+		a.desks[plugin] = d
+	}
+	records, err := options.Store.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for key, data := range records {
+		if err := a.restore(key, data); err != nil {
+			return nil, fmt.Errorf("the stored record %s is damaged: %w", key, err)
+		}
+	}
+	if a.self.Origin == "" {
+		a.self = self{rand.Text()[:12], time.Now()}
+		err = a.commit(ctx, map[string]any{selfKey: a.self})
+	}
+	return a, err
+}
+
+func (a *Agent) restore(key string, data json.RawMessage) (err error) {
+	switch kind, name, _ := strings.Cut(key, "/"); {
+	case key == selfKey:
+		return json.Unmarshal(data, &a.self)
+	case key == outboxKey:
+		return json.Unmarshal(data, &a.outbox)
+	case kind+"/" == cursorKey:
+		a.cursors[name] = data
+	case kind+"/" == deskKey && a.desks[name] != nil:
+		return json.Unmarshal(data, &a.desks[name].reached)
+	case kind+"/" == entryKey:
+		var e entry
+		err = json.Unmarshal(data, &e)
+		a.entries[name] = e
+	}
+	return err
+}
+
+// commit needs the mutex. It goes on when the context ends, so that what has been done is recorded.
+func (a *Agent) commit(ctx context.Context, records map[string]any) (err error) {
+	change := respond.Change{Records: map[string]json.RawMessage{}}
+	for key, value := range records {
+		if change.Records[key], err = json.Marshal(value); err != nil {
+			return err
+		}
+	}
+	return a.options.Store.Commit(context.WithoutCancel(ctx), change)
+}
+
+// Run works until the context ends, or the store fails.
+func (a *Agent) Run(ctx context.Context) error {
+	conn := a.options.Conn
+	orders, err := conn.Subscribe(cluster.Down(a.options.Name, cluster.Any), a.receive)
+	if err != nil {
+		return err
+	}
+	defer orders.Unsubscribe() //nolint:errcheck // the connection may be closed
+	connected := conn.StatusChanged(nats.CONNECTED)
+	defer conn.RemoveStatusListener(connected)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return a.Submit(ctx, respond.Batch{}) })
+	for _, d := range a.desks {
+		group.Go(func() error { return d.serve(ctx) })
+	}
+	group.Go(func() error {
+		for fetch := true; ctx.Err() == nil; {
+			if a.sayHello(); fetch {
+				a.fetch(ctx)
+			}
+			select {
+			case <-connected:
+				fetch = true
+			case <-time.After(heartbeat):
+				fetch = false
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func (a *Agent) sayHello() {
+	p := profile{Origin: a.origin(), Version: a.options.Version, Plugins: map[string]sdk.Info{}}
+	set, _ := a.options.Protected() // a call that needs it says what is wrong
+	for _, protected := range set {
+		if address := protected.Network.Addr(); protected.Why == respond.ThisMachine && !address.IsLinkLocalUnicast() {
+			p.Addresses = append(p.Addresses, address)
+		}
+	}
+	slices.SortFunc(p.Addresses, netip.Addr.Compare)
+	for plugin, d := range a.desks {
+		p.Plugins[plugin] = d.describe()
+	}
+	a.mutex.Lock()
+	h := hello{Counts: a.counts}
+	a.mutex.Unlock()
+	h.Profile, _ = json.Marshal(p) // it holds only text
+	_ = a.tell(helloKind, h)       // the next one follows
+}
+
+func (a *Agent) origin() string {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.self.Origin
+}
+
+func (a *Agent) tell(kind string, body any) error {
+	m, err := encode(cluster.Up(a.options.Name, kind), kind, body)
+	if err != nil {
+		return err
+	}
+	return a.options.Conn.PublishMsg(m)
+}
+
+// fetch catches up with what was queued while it did not listen.
+func (a *Agent) fetch(ctx context.Context) {
+	for plugin := range a.desks {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		// If this fails, a controller that still wants the calls queues them again.
+		if m, err := a.options.Conn.RequestWithContext(ctx, cluster.Fetch(a.options.Name, pluginToken(plugin)), nil); err == nil {
+			a.receive(m)
+		}
+		cancel()
+	}
+}
+
+func (a *Agent) receive(m *nats.Msg) {
+	var o order
+	if err := decode(m.Header, m.Data, callsKind, &o); err != nil || o.Agent != a.options.Name {
+		if err != nil && m.Header.Get(kindHeader) == callsKind {
+			a.options.Log.Warn("an order cannot be read", "error", err)
+		}
+	} else if d := a.desks[o.Plugin]; d != nil {
+		d.offer(&o, positionOf(m))
+	} else if len(o.Calls) > 0 {
+		_ = a.tell(answersKind, reply{o.ID, slices.Repeat([]answer{failure(refused, "it allows no call of %s", o.Plugin)}, len(o.Calls))}) // it is asked again
+	}
+}

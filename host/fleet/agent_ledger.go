@@ -1,0 +1,160 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/riposte-irs/riposte/host/respond"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+const mostEntries = 20_000
+
+// entry is what the ledger knows of an idempotency key. Unlike a plugin's memory, it outlasts a crash.
+type entry struct {
+	// Op is the last that began. Answer is nil until that has worked.
+	Op     sdk.Op    `json:"op"`
+	Answer *answer   `json:"answer,omitempty"`
+	Time   time.Time `json:"time"`
+}
+
+// job is a call that goes to the plugin.
+type job struct {
+	call
+	reversible bool
+	answer     *answer
+}
+
+// carryOut records each apply before it runs, and its result before the controller hears it. The error is the store's.
+func (d *desk) carryOut(ctx context.Context, o *order, at position) ([]answer, error) {
+	a, answers := d.agent, make([]answer, len(o.Calls))
+	protected, unlisted := a.options.Protected()
+	var jobs []job
+	var calls []sdk.Call
+	records := map[string]any{}
+	a.mutex.Lock()
+	for n, c := range o.Calls {
+		j := job{call: c, answer: &answers[n]}
+		if settled := d.settle(&j, o, protected, unlisted); settled != nil {
+			if answers[n] = *settled; settled.Failure == refused || settled.Failure == failed {
+				a.options.Log.Warn("a call is not run", "plugin", d.plugin, "call", c.Action, "args", c.Args, "why", settled.Message)
+				records[deskKey+d.plugin] = at
+			}
+			continue
+		}
+		jobs, calls = append(jobs, j), append(calls, sdk.Call{Op: j.Op, Action: j.Action, Args: j.Args, Key: j.Key})
+		if c.Op == sdk.Apply {
+			a.note(records, c.Key, &entry{Op: sdk.Apply})
+			records[deskKey+d.plugin] = at
+		}
+	}
+	a.mutex.Unlock()
+	if err := a.save(ctx, records); err != nil || len(jobs) == 0 {
+		return answers, err
+	}
+	// A call that has begun is seen through, within the plugin's timeout.
+	results := d.executor.Execute(context.WithoutCancel(ctx), calls)
+	clear(records)
+	a.mutex.Lock()
+	for n, j := range jobs {
+		if *j.answer = answerOf(results[n]); j.Op != sdk.Status {
+			a.options.Log.Info(j.Op.String(), "plugin", d.plugin, "call", j.Action, "args", j.Args, "key", j.Key, "error", results[n].Err)
+			records[deskKey+d.plugin] = at
+		}
+		a.conclude(records, j)
+	}
+	a.prune(records)
+	a.mutex.Unlock()
+	return answers, a.save(ctx, records)
+}
+
+// settle returns the answer to a call that does not go to the plugin. It trusts nothing that the controller says.
+func (d *desk) settle(j *job, o *order, protected []respond.Protected, unlisted error) *answer {
+	at := slices.IndexFunc(d.actions, func(action sdk.Action) bool { return action.Name == j.Action })
+	if at < 0 {
+		return new(failure(refused, "%.100s of %s is not among the calls that it allows", j.Action, d.plugin))
+	}
+	args, err := d.actions[at].Check(j.Args)
+	if j.reversible = d.actions[at].Reversible; err != nil {
+		return new(failure(refused, "%v", err))
+	}
+	switch e, known := d.agent.entries[j.Key]; {
+	case o.Origin != d.agent.self.Origin:
+		return new(failure(interrupted, "the order is for a store that the agent no longer has"))
+	case e.Answer != nil && (e.Op == j.Op || j.Op == sdk.Status && (!j.reversible || !j.Began.IsZero())):
+		return e.Answer
+	case j.Op != sdk.Apply:
+		return nil
+	case e.Answer != nil:
+		return new(failure(refused, "it has been undone since"))
+	case known:
+		return new(failure(interrupted, "it began before, and may have taken effect"))
+	case !j.Expires.IsZero() && time.Now().After(j.Expires):
+		return new(failure(failed, "it expired at %s, and the agent's clock says %s", j.Expires.UTC().Format(time.RFC3339), time.Now().UTC().Format(time.RFC3339)))
+	}
+	addresses := addressesIn(args)
+	if len(addresses) > 0 && unlisted != nil {
+		return new(failure(failed, "the protected addresses cannot be listed: %v", unlisted))
+	} else if err := respond.CheckProtected(protected, addresses); err != nil {
+		return new(failure(refused, "%v", err))
+	}
+	return nil
+}
+
+// addressesIn takes any argument that is an address or a network, whatever its type.
+func addressesIn(args sdk.Args) (addresses []netip.Prefix) {
+	for _, value := range args {
+		if address, err := sdk.ParseAddress(strings.TrimSpace(value)); err == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// conclude enters a plugin's answer, and fills in a status that the plugin no longer knows.
+func (a *Agent) conclude(records map[string]any, j job) {
+	e, known := a.entries[j.Key]
+	switch force := sdk.Force(j.answer.Force); {
+	case j.answer.Failure != "":
+		if j.Op == sdk.Apply && j.reversible {
+			a.note(records, j.Key, nil) // it is safe to try again
+		}
+	case j.Op == sdk.Apply:
+		a.note(records, j.Key, &entry{Op: j.Op, Answer: new(*j.answer)})
+		a.entries[j.Key].Answer.Force = int(sdk.InForce)
+	case j.Op == sdk.Undo:
+		a.note(records, j.Key, &entry{Op: j.Op, Answer: new(*j.answer)})
+	case force == sdk.NotInForce && known && e.Answer == nil:
+		a.note(records, j.Key, nil)
+	case force == sdk.Unknown && e.Answer != nil:
+		*j.answer = *e.Answer
+	case force == sdk.Unknown && !known && j.Began.After(a.self.Since):
+		j.answer.Force = int(sdk.NotInForce)
+	}
+}
+
+// note with nil forgets a key.
+func (a *Agent) note(records map[string]any, key string, e *entry) {
+	if records[entryKey+key] = e; e == nil {
+		delete(a.entries, key)
+	} else {
+		e.Time = time.Now()
+		a.entries[key] = *e
+	}
+}
+
+func (a *Agent) prune(records map[string]any) {
+	if len(a.entries) <= mostEntries {
+		return
+	}
+	keys := slices.SortedFunc(maps.Keys(a.entries), func(x, y string) int { return a.entries[x].Time.Compare(a.entries[y].Time) })
+	for _, key := range keys[:mostEntries/4] {
+		a.self.Since = a.entries[key].Time
+		a.note(records, key, nil)
+	}
+	records[selfKey] = a.self
+}

@@ -1,0 +1,137 @@
+package fleet
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/host/internal/text"
+	"github.com/riposte-irs/riposte/host/respond"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// A message is JSON, with its kind and the version in a header. The servers' own replies have no such header, so
+// one that an agent has had sent to another's subject is never taken for that agent's.
+const (
+	formatVersion = "1"
+	kindHeader    = "Riposte-Kind"
+	versionHeader = "Riposte-Version"
+
+	alertsKind  = "alerts"
+	helloKind   = "hello"
+	answersKind = "answers"
+	callsKind   = "calls"
+)
+
+var errForeign = errors.New("it is not a message of Riposte's")
+
+func encode(subject, kind string, body any) (*nats.Msg, error) {
+	data, err := json.Marshal(body)
+	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{kindHeader: {kind}, versionHeader: {formatVersion}}}, err
+}
+
+func decode(header nats.Header, data []byte, kind string, into any) error {
+	if header.Get(kindHeader) != kind {
+		return errForeign
+	} else if version := header.Get(versionHeader); version != formatVersion {
+		return fmt.Errorf("it is in format version %.20q, and this Riposte reads version %s", version, formatVersion)
+	}
+	return json.Unmarshal(data, into)
+}
+
+// pluginToken makes any name one word of a subject.
+func pluginToken(plugin string) string { return base64.RawURLEncoding.EncodeToString([]byte(plugin)) }
+
+// hello is an agent's heartbeat. Its profile is parsed only when it has changed.
+type hello struct {
+	Profile json.RawMessage      `json:"profile"`
+	Counts  respond.SourceCounts `json:"counts"`
+}
+
+type profile struct {
+	// Origin tells one store of the agent's from another.
+	Origin    string              `json:"origin"`
+	Version   string              `json:"version"`
+	Addresses []netip.Addr        `json:"addresses"`
+	Plugins   map[string]sdk.Info `json:"plugins"`
+}
+
+// report carries alerts. An agent has one under way at a time, and repeats it until the servers have it.
+type report struct {
+	ID     string         `json:"id"`
+	Alerts []alerts.Alert `json:"alerts"`
+}
+
+// order is a batch of calls for one plugin. It replaces any that the agent has not begun; an empty one only does that.
+type order struct {
+	ID     string `json:"id"`
+	Agent  string `json:"agent"`
+	Origin string `json:"origin"`
+	Plugin string `json:"plugin"`
+	Calls  []call `json:"calls,omitempty"`
+}
+
+type call struct {
+	Op      sdk.Op    `json:"op"`
+	Action  string    `json:"action"`
+	Args    sdk.Args  `json:"args,omitempty"`
+	Key     string    `json:"key"`
+	Began   time.Time `json:"began,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// reply without answers says that the agent is at work.
+type reply struct {
+	ID      string   `json:"id"`
+	Answers []answer `json:"answers,omitempty"`
+}
+
+type answer struct {
+	Changed  bool              `json:"changed,omitempty"`
+	Force    int               `json:"force,omitempty"`
+	Outcome  string            `json:"outcome,omitempty"`
+	Observed map[string]string `json:"observed,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	// Failure is "", or one of the kinds below. Message then says why.
+	Failure string `json:"failure,omitempty"`
+}
+
+const (
+	failed      = "failed"
+	refused     = "refused"
+	interrupted = "interrupted"
+)
+
+func failure(kind, format string, arguments ...any) answer {
+	return answer{Failure: kind, Message: clip(fmt.Sprintf(format, arguments...), longestMessage)}
+}
+
+const longestMessage = 500
+
+func clip(s string, most int) string { return text.Printable(fmt.Sprintf("%.*s", most, s)) }
+
+func answerOf(a sdk.Answer) answer {
+	if a.Err != nil {
+		return failure(failed, "%v", a.Err)
+	}
+	return answer{a.Changed, int(a.Force), a.Outcome, a.Observed, clip(a.Message, longestMessage), ""}
+}
+
+func (a answer) from(agent string) sdk.Answer {
+	switch message := clip(a.Message, longestMessage); a.Failure {
+	case "":
+		return sdk.Answer{Result: sdk.Result{Changed: a.Changed, Force: sdk.Force(a.Force), Outcome: a.Outcome, Observed: a.Observed, Message: message}}
+	case refused:
+		return sdk.Answer{Err: fmt.Errorf("%w by agent %s: %s", respond.ErrRefused, agent, message)}
+	case interrupted:
+		return sdk.Answer{Err: respond.ErrUnanswered}
+	default:
+		return sdk.Answer{Err: fmt.Errorf("on agent %s: %s", agent, message)}
+	}
+}

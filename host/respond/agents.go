@@ -1,0 +1,180 @@
+package respond
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+// Fleet reaches the plugins of other hosts, through their agents. It must be safe for concurrent use, and only
+// Execute may wait. Tell the responder of a change in its answers with [Responder.Recheck].
+type Fleet interface {
+	// Find returns the agent with a name or an address. Of several with the address, it takes the reporter.
+	Find(nameOrAddress, reporter string) (agent string, err error)
+	// Plugins describes the calls that an agent allows.
+	Plugins(agent string) map[string]sdk.Info
+	// Away reports whether an agent is known, and does not answer.
+	Away(agent string) bool
+	// Execute is [Executor.Execute] on an agent's host.
+	Execute(ctx context.Context, agent, plugin string, errands []Errand) []sdk.Answer
+}
+
+// Errand is a call for an agent.
+type Errand struct {
+	sdk.Call
+	// Began, if set, is a time before which the call cannot have run.
+	Began time.Time
+	// Expires, if set, is when an apply is no longer wanted.
+	Expires time.Time
+}
+
+// The errors of a call that are not its plugin's.
+var (
+	// ErrUnanswered says that it may or may not have run, and should be asked about when the agent is there.
+	ErrUnanswered = errors.New("the agent has not answered")
+	// ErrRefused says that it has not run, and that asking again will not help.
+	ErrRefused = errors.New("it is refused")
+)
+
+// awayError makes an incident wait where another error would hold it.
+type awayError struct{ agent string }
+
+func (e awayError) Error() string { return "until agent " + e.agent + " is back" }
+
+// Recheck has the incidents that are not under way looked at again.
+func (r *Responder) Recheck(ctx context.Context) error {
+	return r.do(ctx, func(context.Context) error {
+		for _, i := range r.loop.incidents {
+			if i.wantsAgent || len(i.Aside) > 0 {
+				r.loop.stir(i)
+			}
+		}
+		return nil
+	})
+}
+
+func (l *loop) away(agent string) bool {
+	return agent != "" && l.Live && l.Fleet != nil && l.Fleet.Away(agent)
+}
+
+// agentFor returns the agent that a binding names, and what its plugin says of the call.
+func (l *loop) agentFor(b bound, values map[string]string) (agent string, action sdk.Action, err error) {
+	if l.Fleet == nil {
+		return "", action, errors.New("it is for an agent, and there is no cluster")
+	}
+	name, err := b.agentName(values)
+	if err == nil {
+		agent, err = l.Fleet.Find(name, values["host"])
+	}
+	if err != nil {
+		return "", action, err
+	}
+	if action, err = describe(b.Binding, l.Fleet.Plugins(agent)); err == nil {
+		err = b.fits(action, l.tracker.SpansHosts())
+	}
+	if err == nil && !action.Reversible && l.undone[b.key] {
+		err = fmt.Errorf("%s cannot be undone, and another action is bound to undo it", b.Call)
+	}
+	if err != nil {
+		err = fmt.Errorf("on agent %s: %w", agent, err)
+	}
+	return agent, action, err
+}
+
+// reachable says why a step must wait for an agent. A lift does, since nobody knows that a host which is away
+// has been quiet.
+func (l *loop) reachable(i *incident, step *Step) error {
+	b := l.binding(step.Action)
+	for _, aside := range i.Aside {
+		if aside.Action == step.Action || !b.notifies() && !l.binding(aside.Action).notifies() && l.binding(aside.Action).instance == b.instance {
+			return awayError{aside.Awaits}
+		}
+	}
+	if !l.lifts(step) {
+		return nil
+	}
+	calls := []*Call{step.Call}
+	for _, e := range i.Effects {
+		if e.Action == step.Undoes {
+			calls = append(calls, e.Call)
+		}
+	}
+	for _, call := range calls {
+		if call != nil && l.away(call.Agent) {
+			i.wantsAgent = true
+			return awayError{call.Agent}
+		}
+	}
+	return nil
+}
+
+// park keeps a lane's calls for its agent's return, and lets their incidents go on with other hosts.
+func (l *loop) park(a *lane) {
+	if a.checks = nil; a.parked {
+		return
+	}
+	a.parked = true
+	for _, d := range slices.Concat(a.due, a.retries) {
+		if i := l.awaiting(d); i != nil {
+			step := i.Step
+			l.noteStep(i, "deferred", bySafety, awayError{a.agent}.Error())
+			step.Awaits, i.Aside = a.agent, append(i.Aside, step)
+			i.Step, i.Status, i.Reason, i.Chosen, i.ChosenBy = nil, Waiting, "", "", ""
+			l.takeDeferred(i)
+			l.stir(i)
+		}
+	}
+}
+
+// resume takes up a step whose agent is back, and reports whether there was one.
+func (l *loop) resume(i *incident) bool {
+	at := slices.IndexFunc(i.Aside, func(s *Step) bool { return !l.away(s.Awaits) })
+	if at < 0 {
+		return false
+	}
+	l.withdraw(i)
+	i.Step, i.Status, i.Reason = i.Aside[at], Running, ""
+	i.Aside = slices.Delete(i.Aside, at, at+1)
+	l.noteStep(i, "resumed", bySafety, "")
+	for _, a := range l.lanes {
+		a.parked = a.parked && a.agent != i.Step.Awaits // it may be away again by the time that the lane is looked at
+	}
+	return true
+}
+
+func (i *incident) aside(step string) *Step {
+	if at := slices.IndexFunc(i.Aside, func(s *Step) bool { return s.ID == step }); at >= 0 {
+		return i.Aside[at]
+	}
+	return nil
+}
+
+func (i *incident) dropAside(step string) {
+	i.Aside = slices.DeleteFunc(i.Aside, func(s *Step) bool { return s.ID == step })
+}
+
+// pending reports whether a step has begun and not ended.
+func (i *incident) pending(step string) bool { return i.isAt(step) || i.aside(step) != nil }
+
+// refused gives up a call that an agent will not run.
+func (l *loop) refused(d *delivery, err error) {
+	i := l.incidents[d.Incident]
+	if d.call().Op != sdk.Apply || i == nil || !i.isAt(d.Step) && i.effect(d.Step) == nil || i.isAt(d.Step) && l.binding(i.Step.Action).notifies() {
+		l.giveUp(d, err.Error())
+		return
+	}
+	l.changed[d.record()] = nil
+	if i.Refused == nil {
+		i.Refused = map[string]string{}
+	}
+	if e := i.effect(d.Step); e != nil {
+		i.Refused[e.Action] = err.Error()
+	} else {
+		i.Refused[i.Step.Action] = err.Error()
+	}
+	l.abandon(i, d.Step, bySafety, err.Error())
+}

@@ -1,0 +1,226 @@
+package respond_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/respond"
+	"github.com/riposte-irs/riposte/sdk"
+)
+
+const network = `
+reward: -action.time
+components:
+  server:
+    state: {hostile: false, blocked: false, hacked: false}
+    goal: "!hostile && !blocked && !hacked"
+    match: alert.target
+    alerts:
+      - {when: "!blocked", set: {hostile: true}}
+      - {when: alert.signature == "exploit", set: {hacked: true}}
+    actions:
+      block: {when: hostile, metrics: {time: 1, impact: 0.1}, set: {blocked: true, hostile: false}}
+      reboot: {when: hacked && blocked, metrics: {time: 60, impact: 0.1}, set: {hacked: false}}
+      unblock: {when: "blocked && none(server, .hostile || .hacked)", metrics: {time: 1}, set: {blocked: false}}
+inventory:
+  web: {type: server, count: 2, address: 10.0.0.1}
+`
+
+// hosts is a fleet of two machines.
+type hosts struct {
+	sync.Mutex
+	machines map[string]*machine
+	away     map[string]bool
+}
+
+func (h *hosts) Find(name, _ string) (string, error) {
+	if h.machines[name] == nil {
+		return "", errors.New("no agent is named " + name)
+	}
+	return name, nil
+}
+
+func (h *hosts) Plugins(agent string) map[string]sdk.Info {
+	return map[string]sdk.Info{"machine": h.machines[agent].Info()}
+}
+
+func (h *hosts) Away(agent string) bool {
+	h.Lock()
+	defer h.Unlock()
+	return h.away[agent]
+}
+
+func (h *hosts) Execute(ctx context.Context, agent, _ string, errands []respond.Errand) []sdk.Answer {
+	var calls []sdk.Call
+	for _, e := range errands {
+		calls = append(calls, e.Call)
+	}
+	return h.machines[agent].Execute(ctx, calls)
+}
+
+type fleetRig struct {
+	*rig
+	*hosts
+}
+
+func networkConfig(t *testing.T, bindings map[string]respond.Binding) respond.Config {
+	t.Helper()
+	loaded, err := host.Load("network.yaml", []byte(network))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return respond.Config{Model: loaded, Safety: respond.DefaultSafety(), Bindings: bindings}
+}
+
+func fleetScenario(t *testing.T, test func(fleetRig)) {
+	t.Helper()
+	h := &hosts{machines: map[string]*machine{"web0": {blocks: map[string]time.Time{}}, "web1": {blocks: map[string]time.Time{}}}, away: map[string]bool{}}
+	scenario(t, func(r *rig) { test(fleetRig{r, h}) }, func(r *rig) {
+		r.config = networkConfig(t, map[string]respond.Binding{
+			"server.block":   {Agent: "{instance}", Plugin: "machine", Call: "block", Args: map[string]string{"address": "{attacker}", "duration": "24h"}},
+			"server.reboot":  {Agent: "{instance}", Plugin: "machine", Call: "reboot"},
+			"server.unblock": {Undo: "block"},
+		})
+		r.config.Fleet = h
+	})
+}
+
+// setAway is for web0.
+func (r fleetRig) setAway(away bool) {
+	r.Lock()
+	r.away["web0"] = away
+	r.Unlock()
+	r.must(r.Recheck(r.Context()))
+}
+
+func (r fleetRig) calledOn(agent string, want ...string) {
+	r.Helper()
+	r.machine = r.machines[agent]
+	r.called(want...)
+}
+
+const blockMallory = "apply block " + mallory
+
+func TestAnIncidentSpansHosts(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.raise(alert("exploit", mallory), alert("scan", mallory, elsewhere), alert("scan", trudy))
+		r.calledOn("web0", blockMallory, "apply block "+trudy, "apply reboot")
+		r.calledOn("web1", blockMallory)
+		if d := r.stands("1", respond.Waiting, "quiet"); d.Against() != "10.0.0.1, 10.0.0.2" || d.Effects[1].Call.String() != "machine@web1 block address="+mallory+" duration=86400" {
+			t.Errorf("it is against %s, with %v", d.Against(), d.Effects[1].Call)
+		}
+		r.pass(11 * time.Minute)
+		r.calledOn("web1", "undo block "+mallory)
+		r.allClosed()
+	})
+}
+
+func TestAHostThatIsAwayHoldsUpNoOther(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.setAway(true)
+		r.raise(alert("exploit", mallory), alert("exploit", mallory, elsewhere))
+		r.calledOn("web1", blockMallory, "apply reboot")
+		r.crash(time.Minute)
+		r.pass(20 * time.Minute)
+		r.stands("1", respond.Waiting, "until agent web0 is back")
+		r.calledOn("web0")
+
+		r.setAway(false)
+		r.calledOn("web0", blockMallory, "apply reboot")
+		// Nobody knows that the attacker has left a host alone that does not report.
+		r.setAway(true)
+		r.pass(time.Hour)
+		r.calledOn("web0")
+		r.setAway(false)
+		r.calledOn("web0", "undo block "+mallory)
+		r.allClosed()
+	})
+}
+
+func TestACallThatWaitsForAnAgentCanStillBeStopped(t *testing.T) {
+	for name, stop := range map[string]func(fleetRig){
+		"reject":  func(r fleetRig) { r.order(respond.Reject, "1.1", "") },
+		"undo":    func(r fleetRig) { r.order(respond.Undo, mallory, "") },
+		"dismiss": func(r fleetRig) { r.order(respond.Dismiss, "1", "") },
+		"expiry":  func(r fleetRig) { r.pass(2 * time.Hour) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			fleetScenario(t, func(r fleetRig) {
+				r.setAway(true)
+				r.raise(alert("exploit", mallory))
+				stop(r)
+				r.setAway(false)
+				r.pass(time.Minute)
+				r.calledOn("web0", "undo block "+mallory)
+			})
+		})
+	}
+}
+
+func TestAnUnansweredCallIsAskedAbout(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		web0 := r.machines["web0"]
+		web0.before = func(_ context.Context, call sdk.Call) error {
+			web0.do(call)
+			web0.with(func() { web0.before = nil })
+			r.Lock()
+			defer r.Unlock()
+			r.away["web0"] = true
+			return respond.ErrUnanswered
+		}
+		r.raise(alert("scan", mallory), alert("scan", mallory, elsewhere))
+		r.calledOn("web1", blockMallory)
+		r.pass(time.Minute)
+		r.setAway(false)
+		r.stands("1", respond.Waiting, "quiet")
+		r.calledOn("web0", blockMallory)
+	})
+}
+
+func TestARefusalHoldsOnlyItsHost(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		web0 := r.machines["web0"]
+		web0.before = func(context.Context, sdk.Call) error { return fmt.Errorf("%w: it is a friend", respond.ErrRefused) }
+		r.raise(alert("scan", mallory), alert("scan", mallory, elsewhere))
+		r.calledOn("web1", blockMallory)
+		r.pass(time.Hour)
+		if d := r.stands("1", respond.Held, "it is a friend"); len(d.Effects) != 1 || r.summary().Queued["machine"] != 0 {
+			t.Errorf("it has %v in force, and %v queued", d.Effects, r.summary().Queued)
+		}
+		web0.with(func() { web0.before = nil })
+		r.order(respond.Choose, "1", "web0.block")
+		r.calledOn("web0", blockMallory)
+	})
+}
+
+func TestBindingsOfANetworkAreChecked(t *testing.T) {
+	block := func(agent, address string) respond.Binding {
+		return respond.Binding{Agent: agent, Plugin: "machine", Call: "block", Args: map[string]string{"address": address}}
+	}
+	for _, c := range []struct {
+		key     string
+		binding respond.Binding
+		want    string
+	}{
+		{"server.block", block("{address}", "{attacker}"), ""},
+		{"web1.block", block("edge", "{address}"), ""},
+		{"server.block", block("{target}", "{attacker}"), "{target} is ambiguous"},
+		{"server.block", block("{signature}", "{attacker}"), "cannot name an agent"},
+		{"server.block", block("edge", "{atacker}"), `did you mean "attacker"`},
+		{"server.blok", block("edge", "{attacker}"), "unknown action"},
+		{"server.unblock", respond.Binding{Undo: "reboot"}, "not bound to a call that can be undone"},
+		{"server.unblock", respond.Binding{Undo: "block", Agent: "edge"}, "either a plugin with its call, or undo"},
+	} {
+		config := networkConfig(t, map[string]respond.Binding{c.key: c.binding})
+		mistakes, err := config.Check()
+		if got := fmt.Sprint(mistakes); err != nil || !strings.Contains(got, c.want) || c.want == "" && len(mistakes) > 0 {
+			t.Errorf("%s %+v: %s, %v; want %q", c.key, c.binding, got, err, c.want)
+		}
+	}
+}
