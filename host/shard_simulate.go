@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/riposte-irs/riposte/evaluators/sim"
 )
@@ -50,15 +51,18 @@ type contest struct {
 func (c *contest) play(ctx context.Context, searching bool, runner Runner) error {
 	s, result := c.system, c.result
 	in := &simulationInput{s.input(c.model), result.Runs, result.MaxSteps, result.Seed}
-	each := 1
-	if runner != nil {
-		each = shardsOfPolicy(in.Runs, in.MaxSteps, len(s.mdp.Actions()))
-	}
 	var ranges []runRange
-	for i, contender := range c.contenders {
-		for k := 0; k < each && searching == (contender.searcher != nil); k++ {
-			first, end := int(int64(in.Runs)*int64(k)/int64(each)), int(int64(in.Runs)*int64(k+1)/int64(each))
-			ranges = append(ranges, runRange{contender.name, contender.gamma, first, end - first, i})
+	played := 0 // contenders
+	for i := range c.contenders {
+		contender, count := &c.contenders[i], in.Runs
+		if searching != (contender.searcher != nil) {
+			continue
+		} else if runner != nil {
+			count = in.runsOfShard(ctx, in.simulator(ctx, s, contender, nil))
+		}
+		played++
+		for first := 0; first < in.Runs; first += count {
+			ranges = append(ranges, runRange{contender.name, contender.gamma, first, min(count, in.Runs-first), i})
 		}
 	}
 	var simulator *sim.Simulator // that of the runs, if they were played here, since it knows what a search has decided
@@ -86,7 +90,8 @@ func (c *contest) play(ctx context.Context, searching bool, runner Runner) error
 			return err
 		},
 		progress: func(shards float64) {
-			s.options.report("simulating", int((float64(before)+shards/float64(each))*float64(in.Runs)+0.5), len(c.contenders)*in.Runs)
+			done := float64(before) + float64(played)*shards/float64(len(ranges))
+			s.options.report("simulating", int(done*float64(in.Runs)+0.5), len(c.contenders)*in.Runs)
 		},
 	}.run(ctx, runner)
 }
@@ -100,10 +105,21 @@ func (c *contest) record(i int, runs *sim.Result) {
 	c.finished++
 }
 
-// shardsOfPolicy makes each shard worth its passage.
-func shardsOfPolicy(runs, maxSteps, actions int) int {
-	const work, most = 1e9, 128
-	return max(1, min(runs, int(min(most, float64(runs)*float64(maxSteps)*float64(actions)/work))))
+// runsOfShard times a few runs, to make each shard worth its passage. The result does not depend on the division.
+func (in *simulationInput) runsOfShard(ctx context.Context, simulator *sim.Simulator) int {
+	const trial, aim, mostShards, mostRuns = 20 * time.Millisecond, time.Second, 128, 100_000
+	ctx, cancel := context.WithTimeout(ctx, aim)
+	defer cancel()
+	fitting := 1.0
+	for count, took := 1, time.Duration(0); took < trial && 2*count <= min(in.Runs, mostRuns); count *= 2 {
+		began := time.Now()
+		if _, err := simulator.Play(ctx, count, count); err != nil {
+			break // any error but the lack of time comes again from a shard
+		}
+		took = max(1, time.Since(began))
+		fitting = float64(count) * float64(aim) / float64(took)
+	}
+	return max(int(min(fitting, mostRuns)), (in.Runs-1)/mostShards+1)
 }
 
 // computer plans a policy for the first shard that needs it. An exact plan is the same on every machine.

@@ -97,8 +97,8 @@ func TestShardedSimulationsEqualLocalOnes(t *testing.T) {
 			Options: host.Options{Alerts: log, Weights: map[string]float64{"cost": 1}, Seed: 1<<63 + 1}, Runs: 501, MaxSteps: 100,
 		}, 4},
 		"ranges": {singleHost, host.SimulateOptions{
-			Options: host.Options{Scenario: "combined", Gamma: new(0.0)}, Policies: []string{"optimal"}, Runs: 1003, MaxSteps: 500_000,
-		}, 5},
+			Options: host.Options{Scenario: "combined"}, Policies: []string{"optimal"}, Runs: 200_003,
+		}, 3},
 		"no discount": {singleHost, host.SimulateOptions{Options: host.Options{Scenario: "exploit", Gamma: new(0.0)}, Runs: 20}, 4},
 		"params and parts": {string(sharedFile(t, "../examples/farm.yaml").Content), host.SimulateOptions{
 			Options: host.Options{Set: map[string]any{"size": 3, "host.patched": true}}, Runs: 50,

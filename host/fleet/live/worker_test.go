@@ -82,7 +82,7 @@ func TestWorkersGiveTheResultOfOneMachine(t *testing.T) {
 	w := newWorkshop(t)
 	// The simulation's results, and what is saved, are too large for a message.
 	commands := []string{
-		"simulate farm.yaml --set size=20 --runs 80000 --max-steps 400 --policy optimal,greedy --seed 5 --json",
+		"simulate farm.yaml --set size=20 --runs 120000 --max-steps 200 --policy optimal,greedy --seed 5 --json",
 		"learn web-server.yaml --schedule learning/failing-patch.yaml --episodes 40000 --repeats 4 --json --save learned.json",
 		"mtd sweep mtd/nvd/scenario.yaml --nvd mtd/nvd/cves.json --period 10m,30m,1h --strategy periodic,interval --runs 2000 --json",
 	}
@@ -124,8 +124,8 @@ func TestWorkersGiveTheResultOfOneMachine(t *testing.T) {
 	var heirs []*lab.Process
 	compare("a worker and a server killed", func() {
 		w.awaitQueued(len(commands))
-		doomed := w.hire(1, "--slots", "32")[0] // enough to be within every shard at once
-		w.Await("work on every job", func() bool { return strings.Count(doomed.Log(), "working on a job") == len(commands) })
+		doomed := w.hire(1, "--slots", "300")[0] // enough to be within every shard at once
+		w.Await("work on every job", func() bool { return strings.Count(doomed.Log(), "working on a job") >= len(commands) })
 		doomed.Kill()
 		heirs = w.hire(3)
 		w.Await("a leader", func() bool {
@@ -160,7 +160,7 @@ func BenchmarkWorkers(b *testing.B) {
 	for _, c := range [][2]string{
 		{"small", "simulate single-host.yaml --scenario combined"},
 		{"short-runs", "simulate single-host.yaml --scenario combined --runs 1000000"},
-		{"long-runs", "simulate farm.yaml --set size=200 --runs 3000 --policy optimal"},
+		{"long-runs", "simulate farm.yaml --set size=200 --runs 40000 --policy optimal"},
 		{"learn", "learn web-server.yaml --repeats 4"},
 		{"sweep", "mtd sweep mtd/multi-low-sfr.yaml"},
 		{"500-tiny-points", "mtd sweep mtd/none.yaml --deadline 10 --period " + strings.Join(periods, ",")},
