@@ -31,7 +31,7 @@ func (s *space) renumber() (former []int32) {
 	bytes, work := s.bytes, s.work // work is projected to the end, and this does not recur
 	for _, op := range slices.AppendSeq(slices.Clone(s.fires), maps.Values(s.walks)) {
 		before := *op
-		op.rows, op.edges = nil, op.edges[:0]
+		op.rows, op.edges, op.fans = nil, op.edges[:0], nil
 		for id, was := range former {
 			if before.has(was) {
 				s.addRow(op, int32(id))

@@ -170,7 +170,7 @@ func TestTheRealClockLosesAlmostNothing(t *testing.T) {
 }
 
 func TestOnlyTheRealClockIsSimulatedIfOnlyThatIsCostly(t *testing.T) {
-	e := bind(t, strings.Replace(example("multi-low-sfr"), "c2: 50", "c2: 400", 1))
+	e := bind(t, strings.Replace(example("multi-low-sfr"), "c2: 50", "c2: 900", 1))
 	r := must(e.Evaluate(t.Context(), mtd.Options{Deadline: mtd.Span{Seconds: 2e5}, Runs: 100}))
 	_, meanHasInterval := r.Intervals["mean_seconds"]
 	if r.Method != mtd.Exact || r.Risk.Method != mtd.Simulated || meanHasInterval || r.Intervals["p50_seconds"][1] == nil {

@@ -26,6 +26,7 @@ type operator struct {
 	expand func(position, emit)
 	rows   []row
 	edges  []edge
+	fans   [][]fan // by row, for the real clock
 }
 
 func (op *operator) has(id int32) bool { return int(id) < len(op.rows) && op.rows[id].to > 0 }

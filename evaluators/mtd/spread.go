@@ -9,6 +9,24 @@ type sheet struct {
 	live       []int32
 	mass       []float64
 	low, width int
+	slots      []int32 // by position: 1 + its row, or 0
+}
+
+// open empties the sheet, for so many positions.
+func (s *sheet) open(positions, low, width int) {
+	for i := 0; i < len(s.live) && s.slots != nil; i++ {
+		s.slots[s.live[i]] = 0
+	}
+	*s = sheet{s.live[:0], s.mass[:0], low, width, append(s.slots, make([]int32, positions-len(s.slots))...)}
+}
+
+// slot returns the row of a position, which it adds if need be.
+func (s *sheet) slot(id int32) []float64 {
+	if s.slots[id] == 0 {
+		s.live, s.mass = append(s.live, id), append(s.mass, make([]float64, s.width)...)
+		s.slots[id] = int32(len(s.live))
+	}
+	return s.row(int(s.slots[id] - 1))
 }
 
 func (s *sheet) row(i int) []float64 { return s.mass[i*s.width:][:s.width] }
@@ -16,25 +34,15 @@ func (s *sheet) row(i int) []float64 { return s.mass[i*s.width:][:s.width] }
 // spread is the carrier that follows the crafting ticks too, and so the real clock, up to a time.
 type spread struct {
 	*space
-	clock     func(ticks, crafting int64) int64
-	end       int64
-	now, next sheet
-	slots     []int32  // by position: 1 + its row in next, or 0
-	bands     [][2]int // by row of now: the columns that matter
+	clock func(ticks, crafting int64) int64
+	end   int64
+	now   sheet
+	next  [fanLevels]sheet // of positions, and then of ever larger blocks of them
+	bands [][2]int         // by row of now: the columns that matter
 }
 
 func (s *spread) put(id int32, p float64) {
-	s.now = sheet{append(s.now.live, id), append(s.now.mass, p), 0, 1}
-}
-
-// slot returns the row of a position in next.
-func (s *spread) slot(id int32) []float64 {
-	if s.slots[id] == 0 {
-		s.next.live = append(s.next.live, id)
-		s.slots[id] = int32(len(s.next.live))
-		s.next.mass = append(s.next.mass, make([]float64, s.next.width)...)
-	}
-	return s.next.row(int(s.slots[id] - 1))
+	s.now = sheet{live: append(s.now.live, id), mass: append(s.now.mass, p), width: 1}
 }
 
 // narrow finds the band of each row, and returns the columns that the step will fill.
@@ -71,26 +79,45 @@ func (s *spread) apply(op *operator, tick int64) bool {
 	const edgeWork, cellWork = 10, 0.3
 	first, end := s.narrow(op, tick)
 	s.work += float64(len(s.now.mass))
-	s.slots = append(s.slots, make([]int32, len(s.positions)-len(s.slots))...)
-	s.next = sheet{s.next.live[:0], s.next.mass[:0], s.now.low + first, end - first}
+	for level := range s.next {
+		s.next[level].open(len(s.positions)>>level+1, s.now.low+first, end-first)
+	}
 	for i, band := range s.bands {
 		cells := s.now.row(i)[band[0]:band[1]]
-		if s.bytes+16*len(s.next.mass) > exactBytes {
+		if s.bytes+16*len(s.next[0].mass) > exactBytes {
 			return false
 		} else if len(cells) == 0 {
 			continue
 		}
-		r := &op.rows[s.now.live[i]]
-		for _, e := range op.edges[r.from:r.to] {
-			floats.AddScaled(s.slot(e.to)[band[0]-first+int(e.crafted):][:len(cells)], e.p, cells)
+		fans := s.fans(op, s.now.live[i])
+		for _, f := range fans {
+			floats.AddScaled(s.next[f.level].slot(f.block)[band[0]-first+int(f.crafted):][:len(cells)], f.p, cells)
 		}
-		s.work += float64(float64(r.to-r.from) * (edgeWork + float64(cellWork*float64(len(cells)))))
+		s.work += float64(float64(len(fans)) * (edgeWork + float64(cellWork*float64(len(cells)))))
 	}
-	for _, id := range s.next.live {
-		s.slots[id] = 0
+	for level := fanLevels - 1; level > 0; level-- {
+		blocks, halves := &s.next[level], &s.next[level-1]
+		for i, block := range blocks.live {
+			floats.Add(halves.slot(2*block), blocks.row(i))
+			floats.Add(halves.slot(2*block+1), blocks.row(i))
+		}
+		s.work += float64(2 * cellWork * float64(len(blocks.mass)))
 	}
-	s.now, s.next = s.next, s.now
-	return true
+	s.now, s.next[0] = s.next[0], s.now
+	return s.bytes+16*len(s.now.mass) <= exactBytes
+}
+
+// fans returns those of a row, which it makes on first use.
+func (s *spread) fans(op *operator, id int32) []fan {
+	const sliceBytes, fanBytes = 24, 24
+	if more := len(op.rows) - len(op.fans); more > 0 {
+		op.fans, s.bytes = append(op.fans, make([][]fan, more)...), s.bytes+more*sliceBytes
+	}
+	if op.fans[id] == nil {
+		op.fans[id] = fansOf(op.edges[op.rows[id].from:op.rows[id].to])
+		s.bytes += fanBytes * cap(op.fans[id])
+	}
+	return op.fans[id]
 }
 
 func (s *spread) collect(into *solution) {
