@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -11,15 +12,20 @@ import (
 // Machine is a model with its start and weights fixed, and its rules bound to packed states. It is an
 // [mdp.Model], and is safe for concurrent use.
 type Machine struct {
+	binding
+	start mdp.State
+	idle  sync.Pool // of *stepper
+}
+
+// binding is the part of a machine that other starts can share.
+type binding struct {
 	model    *Model
 	layout   *rules.Layout
 	binder   *rules.Binder
-	start    mdp.State
 	weights  map[string]any
 	goal     *rules.Bound
 	actions  []boundAction
 	policies [][]*rules.Bound
-	idle     sync.Pool // of *stepper
 }
 
 type boundAction struct {
@@ -57,13 +63,20 @@ func (m *Model) Machine(start State, weights map[string]float64) (*Machine, erro
 	if err != nil {
 		return nil, err
 	}
-	c := m.bind(rules.NewLayout(m.scope.Attributes, m.reals(start)), weighted)
+	// Binding is a quarter of a small plan, and most starts share the last one's.
+	layout, last := rules.NewLayout(m.scope.Attributes, m.reals(start)), m.bound.Load()
+	sameReals := func(a, b rules.Field) bool { return slices.Equal(a.Reals, b.Reals) }
+	if last == nil || last.model != m || !maps.Equal(last.weights, weighted) || !slices.EqualFunc(last.layout.Fields, layout.Fields, sameReals) {
+		last = m.bind(layout, weighted)
+		m.bound.Store(last)
+	}
+	c := &Machine{binding: last.binding}
 	c.start, _ = c.layout.Pack(start)
 	return c, nil
 }
 
 func (m *Model) bind(layout *rules.Layout, weights map[string]any) *Machine {
-	c := &Machine{model: m, layout: layout, weights: weights}
+	c := &Machine{binding: binding{model: m, layout: layout, weights: weights}}
 	c.binder = m.scope.NewBinder(c.layout)
 	c.goal = c.binder.Condition(m.goal.Rule)
 	c.actions = make([]boundAction, len(m.actions))

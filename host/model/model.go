@@ -5,6 +5,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/internal/rules"
@@ -35,6 +36,9 @@ type Model struct {
 	inventory  map[string]Instance
 	policies   []policy
 	doubts     diag.List
+
+	// bound is the last machine of this model, or of a changed copy of it.
+	bound *atomic.Pointer[Machine]
 }
 
 // State holds the value of each attribute, in the order of the file.
@@ -114,7 +118,7 @@ type policyRule struct {
 // key of that name; name stands for the file in findings.
 func Load(name string, source []byte, params map[string]any) (*Model, diag.List) {
 	document, root := yamldoc.Parse(name, source)
-	l := newLoader(&Model{scope: rules.NewScope()}, document)
+	l := newLoader(&Model{scope: rules.NewScope(), bound: new(atomic.Pointer[Machine])}, document)
 	if l.overrides = params; root.Present() {
 		l.load(root)
 	}
