@@ -12,54 +12,89 @@ import (
 // MostAlternatives is the number of other actions that [Options.Explain] lists for a step.
 const MostAlternatives = 30
 
+// comparison holds what each action loses in the last state that was explained. A step changes one piece of
+// perhaps thousands, so the others are not asked again.
+type comparison struct {
+	state  mdp.State
+	values []float64 // by piece
+	losses []loss    // by action
+}
+
+type loss struct {
+	value, chance float64
+	judged, runs  bool // whether the action belongs to a piece, and whether it can run
+}
+
 // alternatives compares each action with the best of its own piece, since the others are worth the same
 // after either. An action that belongs to no piece loses what it costs.
 func (t *tracer) alternatives(state mdp.State, chosen int) ([]Alternative, error) {
-	losses, judged := map[int]vi.Option{}, make([]bool, len(t.actions))
+	if err := t.compare(state); err != nil {
+		return nil, err
+	}
 	value := 0.0
+	for _, own := range t.compared.values {
+		value += own
+	}
+	var best []Alternative
+	for action, l := range t.compared.losses {
+		if !l.judged {
+			if err := t.applied.Load(t.model, state, action); err != nil {
+				return nil, err
+			}
+			for _, o := range t.applied.List {
+				l.value, l.runs = l.value-float64(o.P*o.Reward), true
+			}
+		}
+		at := len(best)
+		for l.runs && at > 0 && cmp.Or(cmp.Compare(l.chance, best[at-1].ChanceLoss), cmp.Compare(l.value, best[at-1].Loss)) < 0 {
+			at--
+		}
+		if l.runs && action != chosen && at < MostAlternatives {
+			best = slices.Insert(best[:min(len(best), MostAlternatives-1)], at, Alternative{t.actions[action].Name, value - l.value, l.value, l.chance})
+		}
+	}
+	return best, nil
+}
+
+func (t *tracer) compare(state mdp.State) error {
+	c, stale := &t.compared, slices.Repeat([]bool{t.compared.state == nil}, len(t.pieces))
+	if c.state == nil {
+		c.values, c.losses = make([]float64, len(t.pieces)), make([]loss, len(t.actions))
+	}
+	for word, bits := range c.state {
+		for _, o := range t.owners[word] {
+			stale[o.piece] = stale[o.piece] || o.mask&(bits^state[word]) != 0
+		}
+	}
+	c.state = state
 	for i := range t.pieces {
+		if !stale[i] {
+			continue
+		}
 		p := &t.pieces[i]
 		local := t.localState(p, state)
 		action, err := p.action(t.ctx, local)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		best, options := vi.Option{Chance: 1}, p.options(local) // for a part that is secure
 		if at := slices.IndexFunc(options, func(o vi.Option) bool { return o.Action == action }); at >= 0 {
 			best = options[at]
 		}
+		actions := len(t.actions)
+		if c.values[i] = best.Value; p.part != nil {
+			actions = len(p.part.Actions)
+		}
+		for action := range actions {
+			c.losses[p.inWhole(action)] = loss{judged: true}
+		}
 		for _, o := range options {
-			if p.part == nil || o.Action < len(p.part.Actions) {
-				losses[p.inWhole(o.Action)] = vi.Option{Value: gap(best.Value, o.Value), Chance: gap(best.Chance, o.Chance)}
+			if o.Action < actions {
+				c.losses[p.inWhole(o.Action)] = loss{gap(best.Value, o.Value), gap(best.Chance, o.Chance), true, true}
 			}
-		}
-		if value += best.Value; p.part == nil {
-			judged = slices.Repeat([]bool{true}, len(judged))
-			continue
-		}
-		for _, action := range p.part.Actions {
-			judged[action] = true
 		}
 	}
-	var alternatives []Alternative
-	for action := range t.actions {
-		loss, runs := losses[action]
-		if !judged[action] {
-			if err := t.applied.Load(t.model, state, action); err != nil {
-				return nil, err
-			}
-			for _, o := range t.applied.List {
-				loss.Value, runs = loss.Value-float64(o.P*o.Reward), true
-			}
-		}
-		if runs && action != chosen {
-			alternatives = append(alternatives, Alternative{t.actions[action].Name, value - loss.Value, loss.Value, loss.Chance})
-		}
-	}
-	slices.SortStableFunc(alternatives, func(a, b Alternative) int {
-		return cmp.Or(cmp.Compare(a.ChanceLoss, b.ChanceLoss), cmp.Compare(a.Loss, b.Loss))
-	})
-	return slices.Clone(alternatives[:min(len(alternatives), MostAlternatives)]), nil
+	return nil
 }
 
 // gap is a - b, or 0 if that is only rounding.

@@ -21,13 +21,14 @@ const (
 // tracer follows a policy through the states of the system.
 type tracer struct {
 	*cursor
-	model   mdp.Model
-	actions []mdp.Action
-	applied mdp.Outcomes
-	step    map[stateKey]int // the number of each state of the most likely path, from 1
-	hashed  mdp.State
-	key     stateKey    // of hashed
-	hurried func() bool // whether there is no time left to follow branches
+	model    mdp.Model
+	actions  []mdp.Action
+	applied  mdp.Outcomes
+	step     map[stateKey]int // the number of each state of the most likely path, from 1
+	hashed   mdp.State
+	key      stateKey    // of hashed
+	hurried  func() bool // whether there is no time left to follow branches
+	compared comparison
 }
 
 // stateKey is a hash of the bits of a state that matter to the plan. A state of 10,000 hosts is too large

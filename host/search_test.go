@@ -2,9 +2,11 @@ package host_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/riposte-irs/riposte/host"
@@ -72,6 +74,41 @@ func TestSearchSeesPastItsGroups(t *testing.T) {
 		got := plan(t, load(t, source), host.Options{Solver: host.SolverUCT, Rollouts: 1, Budget: 1 << 40})
 		if got.GoalProbability != 1 || got.Value/best > 1.03 {
 			t.Errorf("%v with a chance of %v, against %v, for\n%s", got.Value, got.GoalProbability, best, source)
+		}
+	}
+}
+
+// A count over hundreds of hosts is evaluated and analysed piecemeal, and the actions are ranked only now and then.
+func TestSearchUnderDamageToAWholeNetwork(t *testing.T) {
+	source := strings.Replace(string(read(t, "../examples/worm.yaml")), "-action.time", "-action.time * (1 + count(host, .spreading))", 1)
+	got := plan(t, load(t, source), host.Options{Set: map[string]any{"size": 140}, Solver: host.SolverUCT, Rollouts: 1, Budget: 1 << 40})
+	// Isolating all 70 first costs 71 + 70 + … + 2. Cleaning them, reconnecting them and patching all is then undisturbed.
+	if want := -(2555 + 70*8/0.6 + 70 + 140*3/0.8); got.GoalProbability != 1 || got.Value/want > 1.01 {
+		t.Errorf("%v with a chance of %v, against %v", got.Value, got.GoalProbability, want)
+	}
+}
+
+// Only three hosts can change, so a reward that counts over all of them is a narrow one in disguise.
+func TestAWideRewardEqualsItsNarrowForm(t *testing.T) {
+	const model = `
+inventory: {host: {count: 150}}
+components:
+  host:
+    state: {bad: 'index in [3, 70, 149]', loud: true}
+    goal: "!bad"
+    actions:
+      mute: {when: bad && loud, metrics: {time: 1}, set: {loud: false}}
+      fix: {when: bad, metrics: {time: 2 + index % 5}, outcomes: [{p: 0.6, set: {bad: false}}, {p: 0.4, set: {loud: true}}]}
+reward: `
+	for _, state := range []string{"#", "next[#]"} {
+		reward := func(hosts string) *host.Model {
+			return load(t, fmt.Sprintf("%s'-action.time * (1 + count(%s, %[3]s.bad && %[3]s.loud))'", model, hosts, state))
+		}
+		want := plan(t, reward("[host3, host70, host149]"), host.Options{}).Value
+		for _, options := range []host.Options{{}, {NoReduce: true}, {Solver: host.SolverUCT, Rollouts: 200, Budget: 1 << 40}} {
+			if got := plan(t, reward("host"), options); !agree(got.Value, want) || got.Bounds.High < want-1e-6 {
+				t.Errorf("%s, %+v: %v in %v, want %v", state, options, got.Value, got.Bounds, want)
+			}
 		}
 	}
 }

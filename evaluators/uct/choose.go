@@ -84,6 +84,9 @@ func (c *scout) consider(best *candidate, actions []int, onlyProgress bool) erro
 		if err != nil {
 			return err
 		}
+		if c.senses.Strain != nil && regret < best.regret {
+			regret += c.aggravation()
+		}
 		flawless := regret <= c.guide.stepCost/2
 		if regret < best.regret && (!onlyProgress || flawless || progress > 0) {
 			if c.prefer(best, action, regret); flawless {

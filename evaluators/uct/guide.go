@@ -28,6 +28,9 @@ type Guide struct {
 	stepCost float64
 }
 
+// stepShare is the share of the cheapest action that a step is charged.
+const stepShare = 1e-3
+
 type part struct {
 	key           func(state []uint64) uint64
 	value, risk   []float64 // by key; risk is nil if there is none
@@ -69,7 +72,7 @@ func (g *Guide) change(state mdp.State, action int, next mdp.State, riskCost flo
 func NewGuide(ctx context.Context, relaxed *Relaxed, workers int) (*Guide, error) {
 	g := &Guide{Chance: 1, partsOf: make([][]int, len(relaxed.Costs)), near: relaxed.Near, costs: relaxed.Costs, senses: relaxed.Senses, stepCost: 1e-6}
 	if cheapest := slices.DeleteFunc(slices.Clone(relaxed.Costs), func(cost float64) bool { return cost == 0 }); len(cheapest) > 0 {
-		g.stepCost = 1e-3 * slices.Min(cheapest)
+		g.stepCost = stepShare * slices.Min(cheapest)
 	}
 	for i, actions := range relaxed.Parts {
 		for _, action := range actions {

@@ -2,7 +2,6 @@ package uct
 
 import (
 	"math"
-	"slices"
 
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -47,11 +46,12 @@ func likeliest(out *mdp.Outcomes) mdp.State {
 // rewind takes back the latest moves, if the action that is wanted could run before them.
 func (c *scout) rewind() {
 	const furthest = 100
-	t, words := c.trial, len(c.state)
+	t := c.trial
 	for i := len(t.moves) - 2; i > 0 && i > len(t.moves)-furthest && c.rewinds < 4*len(c.guide.parts); i-- {
-		if state := t.states[i*words:][:words]; c.senses.Distance(state, c.wanted) == 0 {
+		if state := t.states.At(&c.ahead, i); c.senses.Distance(state, c.wanted) == 0 {
 			copy(c.state, state)
-			t.moves, t.states, t.branches = t.moves[:i+1], t.states[:(i+1)*words], t.branches[:t.moves[i].from]
+			t.states.Cut(i + 1)
+			t.moves, t.branches = t.moves[:i+1], t.branches[:t.moves[i].from]
 			c.rewinds, c.turn = c.rewinds+1, c.turn+1
 			return
 		}
@@ -80,34 +80,6 @@ func (c *scout) pursue() (int, error) {
 	}
 	if best < 0 {
 		c.wanted = -1
-	}
-	return best, nil
-}
-
-// relief returns the action that lowers the strain most for its cost, if that pays over the work that is
-// left. This is Smith's rule for the order of jobs.
-func (c *scout) relief() (candidate, error) {
-	work := 0.0
-	for i := range c.guide.parts {
-		work -= c.guide.parts[i].value[c.guide.parts[i].key(c.state)]
-	}
-	best, most := noCandidate, 0.0
-	for action := 0; action < c.actions && c.strain > 1; action++ {
-		regret, _, err := c.judge(action)
-		if err != nil {
-			return best, err
-		} else if math.IsInf(regret, 1) {
-			continue
-		}
-		relief := 0.0
-		for i, o := range c.outcomes.List {
-			if next := c.outcomes.Next(i); o.P > 0 && !slices.Equal(next, c.state) {
-				relief += float64(o.P * (c.strain - c.senses.Strain(next)))
-			}
-		}
-		if rate := relief / (c.guide.costs[action] + c.guide.stepCost); rate > most*(1+1e-9) && relief*work/2 > regret*c.strain {
-			best, most = candidate{action, regret}, rate
-		}
 	}
 	return best, nil
 }

@@ -31,6 +31,9 @@ type scout struct {
 	senses   Senses
 	ahead    mdp.State
 	strain   float64 // of the state at hand
+	// ranking holds the actions that relieved it when all were last rated, the best first.
+	ranking      []rated
+	untilRanking int // steps
 
 	_ [64]byte // keeps the next worker off this cache line
 }
@@ -64,9 +67,11 @@ func (c *scout) stake(state mdp.State) (float64, error) {
 }
 
 func (c *scout) run(t *trial) {
-	t.moves, t.states, t.branches, t.stuck, t.cutOff, t.err = t.moves[:0], t.states[:0], t.branches[:0], false, false, nil
+	t.states.Cut(0)
+	t.moves, t.branches, t.stuck, t.cutOff, t.err = t.moves[:0], t.branches[:0], false, false, nil
 	if t.from != none {
 		c.trial, c.focus, c.wanted, c.pursued, c.rewinds = t, 0, -1, false, 0
+		c.forgetRanking()
 		t.err = c.play(t)
 	}
 }
@@ -89,7 +94,8 @@ func (c *scout) play(t *trial) error {
 	}
 	for {
 		c.recent[hash(c.state)] = int32(len(t.moves))
-		t.moves, t.states = append(t.moves, move{guess: guess}), append(roomy(t.states, len(c.state)), c.state...)
+		t.moves = append(t.moves, move{guess: guess})
+		t.states.Append(c.state)
 		if t.cutOff = len(t.moves) > t.depth; t.cutOff {
 			return nil
 		}
@@ -130,6 +136,9 @@ func (c *scout) move(tried int32) (*branch, error) {
 		}
 		taken, err := c.record(action)
 		if taken != nil || err != nil || last {
+			if usual >= 0 {
+				c.forgetRanking() // which lacks the actions that were excluded
+			}
 			if !c.pursued {
 				c.focus = min(c.focus, c.guide.firstPartOf(action))
 			}
@@ -197,7 +206,7 @@ func (c *scout) locate(state mdp.State, hopeless bool) (int32, error) {
 	}
 	// The table is never cleared, and an entry counts only if its state matches.
 	t := c.trial
-	if i := int(c.recent[hash(state)]); i < len(t.moves) && slices.Equal(state, t.states[i*len(state):][:len(state)]) {
+	if i := int(c.recent[hash(state)]); i < len(t.moves) && t.states.Holds(i, state) {
 		return earlier - int32(i), nil
 	}
 	return none, nil

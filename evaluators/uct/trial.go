@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/sdk"
 )
 
@@ -18,7 +19,7 @@ type trial struct {
 	random             sdk.Random
 
 	moves    []move
-	states   []uint64 // one for each move
+	states   statespace.Trail // one for each move
 	branches []branch
 	landing  int32 // where the outcome leads, if that is not to a new state
 	stuck    bool  // whether the last move is a state without an action that is new
@@ -118,9 +119,9 @@ func (s *Search) sample(e *edge) int32 {
 
 // absorb adds what a trial found to the graph, and backs up all that it passed.
 func (s *Search) absorb(t *trial) {
-	base, words := len(t.path), s.states.Width()
+	base := len(t.path)
 	for i := range t.moves {
-		t.path = append(t.path, s.add(t.states[i*words:][:words], t.moves[i].guess))
+		t.path = append(t.path, s.add(t.states.At(&s.buffer, i), t.moves[i].guess))
 	}
 	resolve := func(target int32) int32 {
 		if target <= earlier {

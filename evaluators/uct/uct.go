@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
+	"github.com/riposte-irs/riposte/evaluators/statespace"
 	"github.com/riposte-irs/riposte/sdk"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -44,6 +45,7 @@ type Search struct {
 	batch   []trial
 	random  sdk.Random
 	horizon int
+	buffer  mdp.State
 
 	rollouts, steps int
 	wasted          int // of the spare work
@@ -73,7 +75,7 @@ func New(model mdp.Model, options Options) (*Search, error) {
 		s.options.Guide = new(Guide)
 	}
 	if s.horizon <= 0 {
-		s.horizon = max(1000, min(10*len(model.Actions()), rolloutWords/words))
+		s.horizon = max(1000, min(10*len(model.Actions()), statespace.Room(rolloutWords, words)))
 	}
 	s.batch = make([]trial, max(2, min(largestBatch, 2*rolloutWords/(s.horizon*words))))
 	for range parallel.Workers(options.Workers) {

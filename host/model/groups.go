@@ -14,6 +14,8 @@ const (
 	groupStates    = 1 << 17
 	// groupWork is about the number of terms that may be analysed for all groups.
 	groupWork = 1 << 21
+	// sharedTerms is about the number of terms of a wide part that one group makes it analyse again.
+	sharedTerms = 128
 	// mostTied keeps an action that involves everything from tying every pair of attributes.
 	mostTied = 16
 )
@@ -54,7 +56,7 @@ func (r *Reduction) groups() [][]int {
 // analysisWork matters where rules read many attributes, since each value of a group is then another case.
 func (r *Reduction) analysisWork(bits int) (work int) {
 	for _, action := range r.Whole.Actions {
-		involved := len(r.involved(action))
+		involved := len(r.involved(action)) + sharedTerms*len(r.effects[action].shared)
 		work += involved << min(involved, bits)
 	}
 	for _, condition := range r.goal {
@@ -95,6 +97,9 @@ func (r *Reduction) ties() [][2]int {
 			if r.matters[w.attribute] {
 				tie(w.attribute, e.conditions, 2)
 				tie(w.attribute, e.reads, 0.5)
+				for _, list := range e.shared {
+					tie(w.attribute, list, 0.5)
+				}
 				tie(w.attribute, set, 1)
 				tie(w.attribute, w.reads, 1)
 			}

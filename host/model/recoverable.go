@@ -17,6 +17,7 @@ func (x *Relaxed) Recoverable(ctx context.Context) bool {
 	}) {
 		return false
 	}
+	x.analyser.Steady = false // since each group that is secured stays narrowed
 	defer copy(x.analyser.Now, r.spans)
 	secured := map[*group]bool{}
 	for before := -1; len(secured) > before; {
@@ -39,7 +40,7 @@ func (x *Relaxed) secure(g *group, secured map[*group]bool) bool {
 	sources, known := make([][]uint64, 1<<g.layout.Width()), make([]map[uint64][]uint64, len(g.actions))
 	masks := make([]uint64, len(g.actions))
 	for i, action := range g.actions {
-		known[i], masks[i] = map[uint64][]uint64{}, g.mask(x.reduction.involved(action))
+		known[i], masks[i] = map[uint64][]uint64{}, x.mask(g, action)
 	}
 	for _, key := range g.keys {
 		x.suppose(g, key, func() {

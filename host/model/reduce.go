@@ -32,8 +32,10 @@ type effect struct {
 	possible bool
 	// conditions is what its precondition and probabilities read. reads adds what the reward does.
 	conditions, reads []int
-	writes            []write
-	reward            rules.Span
+	// shared is what wide parts of the reward read besides. Thousands of actions can have the same lists.
+	shared [][]int
+	writes []write
+	reward rules.Span
 }
 
 type write struct {
@@ -103,13 +105,16 @@ func (c *Machine) analyse() *Reduction {
 	}
 	analyser := r.analyser()
 	r.findVarying(analyser)
+	analyser.Steady = true
 	for i := range r.effects {
 		if e, a := &r.effects[i], &c.model.actions[i]; e.possible {
 			e.conditions = distinct(e.conditions)
-			analyser.Reads = slices.Clone(e.conditions)
+			analyser.Reads, analyser.Shared = slices.Clone(e.conditions), nil
 			e.reward, e.reads = analyser.Number(a.reward.Rule, c.rewardRecords(a)), distinct(analyser.Reads)
+			e.shared = analyser.Shared
 		}
 	}
+	analyser.Steady = false
 	for _, condition := range c.model.goal.Conjuncts() {
 		if analyser.Reads = nil; analyser.Condition(condition).Low == 0 {
 			r.goal = append(r.goal, conjunct{condition, distinct(analyser.Reads)})
@@ -201,10 +206,12 @@ func (r *Reduction) findRelevant(neededAnyway func(*effect) bool) (kept []bool) 
 			}
 		}
 	}
+	seen := sharedLists{}
 	keep := func(action int) {
 		if e := &r.effects[action]; !kept[action] {
 			kept[action] = true
 			matter(e.reads...)
+			seen.forNew(e, matter)
 			for _, w := range e.writes {
 				if w.risky {
 					matter(w.attribute)
@@ -237,8 +244,27 @@ func (r *Reduction) findRelevant(neededAnyway func(*effect) bool) (kept []bool) 
 	return kept
 }
 
-// involved lists the attributes that matter, and that an action reads or sets.
-func (r *Reduction) involved(action int) []int { return r.withWrites(action, r.effects[action].reads) }
+// sharedLists holds those that have been dealt with.
+type sharedLists map[*int]bool
+
+func (seen sharedLists) forNew(e *effect, visit func(attributes ...int)) {
+	for _, list := range e.shared {
+		if !seen[&list[0]] {
+			seen[&list[0]] = true
+			visit(list...)
+		}
+	}
+}
+
+// involved lists the attributes that matter, and that an action reads or sets. The first of a shared list
+// stands for all of it.
+func (r *Reduction) involved(action int) []int {
+	reads := slices.Clip(r.effects[action].reads)
+	for _, list := range r.effects[action].shared {
+		reads = append(reads, list[0])
+	}
+	return r.withWrites(action, reads)
+}
 
 // interacts is involved without what only the reward reads.
 func (r *Reduction) interacts(action int) []int {

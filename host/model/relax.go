@@ -43,7 +43,7 @@ func (r *Reduction) Relax(reduced bool) *Relaxed {
 	if reduced {
 		searched = r.Whole.Machine()
 	}
-	x := &Relaxed{reduction: r, analyser: &rules.Analyser{Now: slices.Clone(r.spans), Next: slices.Clone(r.spans)}, groupOf: make([]*group, len(r.spans))}
+	x := &Relaxed{reduction: r, analyser: &rules.Analyser{Now: slices.Clone(r.spans), Next: slices.Clone(r.spans), Steady: true}, groupOf: make([]*group, len(r.spans))}
 	x.Costs, x.Near = make([]float64, len(searched.actions)), make([][]int, len(searched.actions))
 	x.findGroups()
 	users := make([][]int, len(r.spans))
@@ -126,9 +126,14 @@ func (x *Relaxed) owner(action int) (owner *group) {
 	return owner
 }
 
-func (g *group) mask(attributes []int) (mask uint64) {
-	for _, attribute := range attributes {
-		mask |= g.layout.Field(attribute).Mask
+// mask has the bits of a group's key that an action reads or sets.
+func (x *Relaxed) mask(g *group, action int) (mask uint64) {
+	for _, list := range append(slices.Clip(x.reduction.effects[action].shared), x.reduction.involved(action)) {
+		for i, attribute := range g.attributes {
+			if _, found := slices.BinarySearch(list, attribute); found {
+				mask |= g.layout.Fields[i].Mask
+			}
+		}
 	}
 	return mask
 }
@@ -137,7 +142,7 @@ func (x *Relaxed) relax(g *group) (part uct.Relaxation) {
 	part.Bits = g.layout.Width()
 	part.Ending = make([]float64, 1<<part.Bits)
 	for _, action := range g.actions {
-		mask := g.mask(x.reduction.involved(action))
+		mask := x.mask(g, action)
 		part.Actions = append(part.Actions, uct.RelaxedAction{Action: action, Mask: mask, Choices: make([][]uct.Choice, mask+1)})
 	}
 	return part
@@ -150,8 +155,9 @@ func (x *Relaxed) suppose(g *group, key uint64, analyse func()) {
 		a.Now[attribute] = rules.Point(g.layout.Fields[i].Get([]uint64{key}))
 		a.Next[attribute] = a.Now[attribute]
 	}
+	a.Varied = append(a.Varied[:0], g.attributes...)
 	analyse()
-	a.Reads = a.Reads[:0]
+	a.Reads, a.Shared = a.Reads[:0], a.Shared[:0]
 	for _, attribute := range g.attributes {
 		a.Now[attribute], a.Next[attribute] = x.reduction.spans[attribute], x.reduction.spans[attribute]
 	}
@@ -255,10 +261,13 @@ func (x *Relaxed) flips(g *group, key uint64, o outcome) []uint64 {
 
 func (x *Relaxed) bestReward(a *action, o outcome) float64 {
 	analyser, c := x.analyser, x.reduction.machine
+	varied := len(analyser.Varied)
 	for _, set := range o.set {
+		analyser.Varied = append(analyser.Varied, set.attribute)
 		analyser.Next[set.attribute] = analyser.Assignment(set.value.Rule, c.model.scope.Attributes[set.attribute])
 	}
 	reward := analyser.Number(a.reward.Rule, c.rewardRecords(a)).High
+	analyser.Varied = analyser.Varied[:varied]
 	for _, set := range o.set {
 		analyser.Next[set.attribute] = analyser.Now[set.attribute]
 	}

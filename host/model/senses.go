@@ -42,7 +42,7 @@ func (x *Relaxed) typicalStrainedAction() (int, bool) {
 	r := x.reduction
 	strained := slices.DeleteFunc(slices.Clone(r.Whole.Actions), func(action int) bool {
 		e, owner := &r.effects[action], x.owner(action)
-		return !(e.reward.High < 0) || !slices.ContainsFunc(e.reads, func(i int) bool { return x.groupOf[i] != owner && !slices.Contains(e.conditions, i) })
+		return !(e.reward.High < 0) || len(e.shared) == 0 && !slices.ContainsFunc(e.reads, func(i int) bool { return x.groupOf[i] != owner && !slices.Contains(e.conditions, i) })
 	})
 	if 2*len(strained) <= len(r.Whole.Actions) {
 		return 0, false

@@ -37,8 +37,10 @@ func (p partition) join(attributes ...int) {
 func (r *Reduction) split() {
 	whole, joined := r.Whole, newPartition(len(r.spans))
 	involved := make([][]int, len(whole.Actions))
+	seen := sharedLists{}
 	for i, action := range whole.Actions {
 		involved[i] = r.involved(action)
+		seen.forNew(&r.effects[action], joined.join)
 		joined.join(involved[i]...)
 	}
 	for _, condition := range whole.goal {

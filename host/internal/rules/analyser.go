@@ -19,10 +19,22 @@ type Analyser struct {
 	// Shape, unless it is nil, collects the rules without their attributes. Two rules of one shape are the
 	// same function of their Reads, given the same records.
 	Shape []byte
+	// Steady promises that, for as long as it is set, only the spans of the attributes in Varied change. A wide part
+	// that reads none of those, such as a count of hosts, is then analysed once. What it reads goes to Shared
+	// in place of Reads, as one sorted list that all its uses share. It rules out a Shape.
+	Steady bool
+	Varied []int
+	Shared [][]int
 
+	known   map[binding]analysed
 	scope   *Scope
 	records Records
 	runner  Runner
+}
+
+type analysed struct {
+	span  Span
+	reads []int
 }
 
 // maxTried is the most cases that expr runs for a part that the analysis cannot see into.
@@ -74,7 +86,10 @@ func (a *Analyser) read(v variable) {
 }
 
 func (a *Analyser) term(t *term, want *Attribute) (span Span) {
-	reads, shape := len(a.Reads), len(a.Shape)
+	if a.Steady && t.wide() && !slices.ContainsFunc(a.Varied, func(i int) bool { return i >= int(t.first) && i < int(t.end) }) {
+		return a.recall(binding{t, want})
+	}
+	reads, shared, shape := len(a.Reads), len(a.Shared), len(a.Shape)
 	switch logical := t.operator == opAnd || t.operator == opOr || t.operator == opNot; {
 	case t.operator == opVariable && want == wanted(a.scope.Attributes[t.reads[0].attribute()].Type, nil):
 		a.read(t.reads[0])
@@ -87,10 +102,27 @@ func (a *Analyser) term(t *term, want *Attribute) (span Span) {
 		span = a.opaque(t, want)
 	}
 	if span.IsPoint() {
-		a.Reads, a.Shape = a.Reads[:reads], a.Shape[:shape]
+		a.Reads, a.Shared, a.Shape = a.Reads[:reads], a.Shared[:shared], a.Shape[:shape]
 		a.Note(span.Low)
 	}
 	return span
+}
+
+func (a *Analyser) recall(what binding) Span {
+	known, found := a.known[what]
+	if !found {
+		once := Analyser{Now: a.Now, Next: a.Next, scope: a.scope, records: a.records}
+		known.span = once.term(what.term, what.want)
+		slices.Sort(once.Reads)
+		if known.reads = slices.Compact(once.Reads); a.known == nil {
+			a.known = map[binding]analysed{}
+		}
+		a.known[what] = known
+	}
+	if len(known.reads) > 0 {
+		a.Shared = append(a.Shared, known.reads)
+	}
+	return known.span
 }
 
 func (a *Analyser) operation(t *term, want *Attribute) Span {

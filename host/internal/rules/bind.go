@@ -41,7 +41,8 @@ type node struct {
 	field    *Field
 	offset   int // of the field's state, in words
 	part     *part
-	slot     int // of a shared node
+	// A shared node has a slot for its value, and reads so many words from its word on.
+	slot, words int
 }
 
 type test struct {
@@ -170,13 +171,47 @@ func (b *Binder) bind(what binding, records Records) *node {
 	if n == nil {
 		n = b.build(what, records)
 		b.nodes[what] = n
-	} else if t.uses&UseNext == 0 && n.costly() {
-		// Several rules use it, so it is worth remembering for the state at hand.
-		inner := *n
-		*n = node{operator: opShared, operands: []*node{&inner}, slot: b.shared}
-		b.shared++
+	} else {
+		b.remember(n) // since several rules use it
 	}
 	return n
+}
+
+// remember makes a costly node keep its value until one of the words that it reads changes.
+func (b *Binder) remember(n *node) {
+	if !n.costly() {
+		return
+	}
+	if first, end := b.wordsOf(n); first < end {
+		inner := *n
+		*n = node{operator: opShared, operands: []*node{&inner}, slot: b.shared, test: test{word: first}, words: end - first}
+		b.shared++
+	}
+}
+
+// wordsOf returns a range that holds all the words that a node reads.
+func (b *Binder) wordsOf(n *node) (first, end int) {
+	first = 2 * b.layout.Words
+	include := func(from, to int) { first, end = min(first, from), max(end, to) }
+	switch {
+	case n.operator == opShared:
+		include(n.word, n.word+n.words)
+	case n.operator == opTest:
+		include(n.word, n.word+1)
+	case n.operator == opVariable:
+		include(n.offset+n.field.Word, n.offset+n.field.Word+1)
+	case n.part != nil && n.part.key == nil:
+		include(0, b.layout.Words*(1+int(truth(n.part.term.uses&UseNext != 0))))
+	case n.part != nil:
+		for _, run := range n.part.key {
+			include(run.word, run.word+1)
+		}
+	default:
+		for _, operand := range n.operands {
+			include(b.wordsOf(operand))
+		}
+	}
+	return first, end
 }
 
 func (n *node) costly() bool {
@@ -302,7 +337,11 @@ func (b *Binder) splitNode(what binding, records Records) *node {
 		if t.operator == opIf && i == 0 {
 			want = wantBool
 		}
-		n.operands = append(n.operands, b.bind(binding{operand, want}, records))
+		bound := b.bind(binding{operand, want}, records)
+		// A step changes little of a network, so most of a sum over it keeps its value.
+		if n.operands = append(n.operands, bound); t.wide() && t.operandType == Real {
+			b.remember(bound)
+		}
 	}
 	switch n.operator {
 	case opNot:

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"slices"
 )
 
 // Evaluator runs bound rules on packed states, on one goroutine.
@@ -10,15 +11,12 @@ type Evaluator struct {
 	layout *Layout
 	runner Runner
 
-	// Shared nodes keep their values until the state, and with it the epoch, changes.
-	state  []uint64
-	epoch  uint64
 	shared []sharedValue
 	cache  []cachedCall
 }
 
 type sharedValue struct {
-	epoch uint64
+	words []uint64 // those that gave the value, or nil before the first
 	value float64
 }
 
@@ -37,7 +35,7 @@ const (
 // NewEvaluator returns an evaluator for the rules that are bound by now. It may be called concurrently
 // once binding is over.
 func (b *Binder) NewEvaluator() *Evaluator {
-	return &Evaluator{scope: b.scope, layout: b.layout, state: make([]uint64, b.layout.Words), epoch: 1, shared: make([]sharedValue, b.shared)}
+	return &Evaluator{scope: b.scope, layout: b.layout, shared: make([]sharedValue, b.shared)}
 }
 
 // Value evaluates a rule, with the same result or error as expr gives.
@@ -102,15 +100,9 @@ func (e *Evaluator) eval(n *node, state []uint64) float64 {
 	case opCall:
 		return e.cachedCall(n.part, state)
 	case opShared:
-		for i, word := range e.state {
-			if word != state[i] {
-				e.state[i] = state[i]
-				e.epoch++
-			}
-		}
-		known := &e.shared[n.slot]
-		if known.epoch != e.epoch {
-			*known = sharedValue{e.epoch, e.eval(n.operands[0], state)}
+		known, words := &e.shared[n.slot], state[n.word:][:n.words]
+		if !slices.Equal(known.words, words) {
+			known.value, known.words = e.eval(n.operands[0], state), append(known.words[:0], words...)
 		}
 		return known.value
 	case opAnd:

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type term struct {
 	reads       []variable // nil if many
 	many        bool
 	uses        Use
+	// All the attributes that it reads are from first to before end.
+	first, end int32
 
 	once    sync.Once
 	program *vm.Program
@@ -99,10 +102,19 @@ func (t *term) adopt(operands []*term) {
 		t.reads = append(t.reads, child.reads...)
 	}
 	slices.Sort(t.reads)
+	if t.first = math.MaxInt32; len(t.reads) > 0 {
+		t.first, t.end = int32(t.reads[0].attribute()), int32(t.reads[len(t.reads)-1].attribute())+1
+	}
+	for _, child := range operands {
+		t.first, t.end = min(t.first, child.first), max(t.end, child.end)
+	}
 	if t.reads = slices.Compact(t.reads); t.many || len(t.reads) > manyReads {
 		t.reads, t.many = nil, true
 	}
 }
+
+// wide reports whether the term reads much of a network, and is the same for all actions.
+func (t *term) wide() bool { return t.many && t.uses&UseAction == 0 }
 
 // split returns the operator of a node, if it is one that works on Booleans or plain numbers.
 func (s *Scope) split(node ast.Node) (operator, Type, []ast.Node) {
