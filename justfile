@@ -41,7 +41,7 @@ cross:
 lint:
     go vet -tags live ./...
     go mod tidy -diff
-    /usr/bin/python3 -m pyflakes examples/plugins/python host/cmd/riposte/testdata
+    /usr/bin/python3 -m pyflakes examples/plugins/python host/internal/bench/testdata
     /usr/bin/python3 -m mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs examples/plugins/python/denylist.py
     "{{ linter }}" run
 

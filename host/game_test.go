@@ -217,15 +217,3 @@ func TestTheGameBenchmark(t *testing.T) {
 		t.Errorf("%v in %d states, and %v in %d; want %v", whole.Value, whole.States, reduced.Value, reduced.States, want)
 	}
 }
-
-func BenchmarkGame(b *testing.B) {
-	for _, size := range []int{12, 16, 1000} {
-		for _, solution := range []host.Solution{host.Selfish, host.WorstCase, ""} {
-			b.Run(fmt.Sprint("siege-", size, "/", solution), func(b *testing.B) {
-				for b.Loop() {
-					solveGame(b, families.Siege(size), host.GameOptions{Options: host.Options{NoReduce: size < 100}, Solution: solution})
-				}
-			})
-		}
-	}
-}

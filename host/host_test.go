@@ -279,17 +279,3 @@ func BenchmarkLoadSingleHost(b *testing.B) {
 		load(b, source)
 	}
 }
-
-func BenchmarkSimulate(b *testing.B) {
-	model, steps := singleHost(b), 0.0
-	for b.Loop() {
-		result, err := model.Simulate(b.Context(), host.SimulateOptions{Options: host.Options{Scenario: "combined"}, Runs: 100_000})
-		if err != nil {
-			b.Fatal(err)
-		}
-		for _, p := range result.Policies {
-			steps += p.Steps.Mean * float64(result.Runs)
-		}
-	}
-	b.ReportMetric(steps/b.Elapsed().Seconds(), "steps/s")
-}

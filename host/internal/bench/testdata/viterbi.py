@@ -1,8 +1,11 @@
-"""Time hmmlearn on a file of one-byte symbols, for the benchmark: viterbi.py FILE.
+"""Run hmmlearn for the benchmarks: viterbi.py FILE.
 
-It prints the CPU seconds of Viterbi and of the posteriors, each the best of five.
+For a CSV file of observations, it prints the states and their probabilities as JSON. For a file of one-byte
+symbols, it prints the CPU seconds of Viterbi and of the posteriors, each the best of five.
 """
 
+import csv
+import json
 import sys
 import time
 import timeit
@@ -28,6 +31,11 @@ for state, hazard in enumerate(HAZARDS):
     model.transmat_[state, (state + 1) % 7] += hazard
     model.transmat_[state, 0] += SETBACK
 
-symbols = np.fromfile(sys.argv[1], dtype=np.uint8).astype(int).reshape(-1, 1)
-for decode in (model.decode, model.predict_proba):
-    print(min(timeit.repeat(lambda: decode(symbols), timer=time.process_time, number=1, repeat=5)))
+if sys.argv[1].endswith(".csv"):
+    with open(sys.argv[1]) as file:
+        symbols = np.array([[int(row["observation"], 2)] for row in csv.DictReader(file)])
+    print(json.dumps({"states": model.decode(symbols)[1].tolist(), "probabilities": model.predict_proba(symbols).tolist()}))
+else:
+    symbols = np.fromfile(sys.argv[1], dtype=np.uint8).astype(int).reshape(-1, 1)
+    for decode in (model.decode, model.predict_proba):
+        print(min(timeit.repeat(lambda: decode(symbols), timer=time.process_time, number=1, repeat=5)))
