@@ -2,8 +2,10 @@ package host_test
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/riposte-irs/riposte/host"
@@ -116,5 +118,23 @@ func TestReductionKeepsAMistakeThatThePlanWouldMake(t *testing.T) {
   actions: {start: {outcomes: [{p: 0.5, set: {up: true}}, {p: 0.5, set: {tries: tries + 1}}]}}}`)
 	if got, err := model.Plan(t.Context(), host.Options{}); err == nil {
 		t.Errorf("tries leaves its range, but there is a plan: %+v", got)
+	}
+}
+
+// Long chains are regrouped for the sake of a browser's stack. Each flag in turn must still count.
+func TestEveryTermOfALongGoalCounts(t *testing.T) {
+	const flags = 300
+	var state, actions strings.Builder
+	var names []string
+	for i := range flags {
+		fmt.Fprintf(&state, "x%d: true, ", i)
+		fmt.Fprintf(&actions, "clear%d: {set: {x%[1]d: false}}, ", i)
+		names = append(names, fmt.Sprint("x", i))
+	}
+	for _, goal := range []string{"!" + strings.Join(names, " && !"), "!(" + strings.Join(names, " || ") + ")"} {
+		model := load(t, fmt.Sprintf("state: {%s}\ngoal: %q\nreward: -1\nactions: {%s}", &state, goal, &actions))
+		if got := plan(t, model, host.Options{}); !near(got.Value, -flags) || got.End != host.EndGoal {
+			t.Errorf("%.20s…: %v, ending in %s", goal, got.Value, got.End)
+		}
 	}
 }

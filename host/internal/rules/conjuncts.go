@@ -56,3 +56,29 @@ func logical(node ast.Node, op operator, operands ...*term) *term {
 	t.adopt(operands)
 	return t
 }
+
+// shallow regroups a long chain of && or || into runs, which changes no result. As it is parsed, a goal over
+// thousands of hosts is too deep for a browser's stack.
+func shallow(node ast.Node) ast.Node {
+	const run = 128
+	if not, ok := node.(*ast.UnaryNode); ok {
+		not.Node = shallow(not.Node)
+	}
+	top, ok := node.(*ast.BinaryNode)
+	if !ok || binaryOperators[top.Operator] != opAnd && binaryOperators[top.Operator] != opOr {
+		return node
+	}
+	var links []*ast.BinaryNode // from the last operator to the first
+	for n := top; n != nil && binaryOperators[n.Operator] == binaryOperators[top.Operator]; n, _ = n.Left.(*ast.BinaryNode) {
+		links, n.Right = append(links, n), shallow(n.Right)
+	}
+	first := links[len(links)-1]
+	first.Left = shallow(first.Left)
+	// The first operator of a run comes to join the whole run to all before it.
+	for place := &node; len(links) > run; links = links[run:] {
+		joint := links[run-1]
+		links[run-2].Left = joint.Right
+		joint.Right, *place, place = links[0], joint, &joint.Left
+	}
+	return node
+}

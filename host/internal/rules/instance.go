@@ -130,10 +130,11 @@ func (s *Scope) parse(source string, place Place) (ast.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	root := shallow(tree.Node)
 	if s.composed {
-		s.trees[source] = tree.Node
+		s.trees[source] = root
 	}
-	return tree.Node, nil
+	return root, nil
 }
 
 // loopHead lets a rule use # and .NAME, which expr reads only inside a loop.
