@@ -123,7 +123,7 @@ var features = []feature{
 		return job{
 			files: map[string]string{modelFile: hopping(1, 200), observationsFile: seen}, command: "mtd decode model.yaml seen.csv --json",
 			browser: call{Method: "decode", Observations: seen},
-			api: onScenario(func(s *host.Scenario, ctx context.Context, options host.DecodeOptions) (*host.Decoding, error) { //nolint:revive // the shape of a method
+			api: onScenario(func(s *host.Scenario, ctx context.Context, options host.DecodeOptions) (*host.Decoding, error) {
 				return s.Decode(ctx, observationsFile, strings.NewReader(seen), options)
 			}, host.DecodeOptions{}),
 		}

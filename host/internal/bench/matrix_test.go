@@ -105,7 +105,7 @@ func (r *row) beside(b *testing.B, command timing) (cell string) {
 			b.SkipNow()
 		}
 		b.ReportMetric(theirs.seconds*1e9, "ns/op")
-		cell = fmt.Sprintf("%s: %s, %.1f times as long", theirs.name, timing{seconds: theirs.seconds}, theirs.seconds/command.seconds)
+		cell = fmt.Sprintf("%s: %s, %g times as long", theirs.name, timing{seconds: theirs.seconds}, twoDigits(theirs.seconds/command.seconds))
 	})
 	return cell
 }
@@ -144,10 +144,13 @@ func once(b *testing.B, work func()) {
 	}
 }
 
-// String gives the time to two digits.
+func twoDigits(x float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64)
+	return rounded
+}
+
 func (t timing) String() string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(t.seconds, 'g', 2, 64), 64)
-	switch {
+	switch rounded := twoDigits(t.seconds); {
 	case rounded == 0:
 		return "skipped"
 	case rounded < 1:
