@@ -17,7 +17,7 @@ type studyInput struct {
 	Keep             bool
 }
 
-// trial is a shard of a study. Each episode builds on the last, so it is a whole run.
+// trial is a task of a study. Each episode builds on the last, so it is a whole run.
 type trial struct {
 	Alpha float64
 	Seed  uint64
@@ -35,33 +35,46 @@ func (study *Study) run(ctx context.Context, m *Model, s *system, options *Study
 	o, runs := options, len(alphas)*repeats
 	in := &studyInput{s.input(m), o.Algorithm, o.Episodes, o.Epsilon, o.MaxSteps, o.Schedule, o.Resume, o.Keep}
 	state, changes := s.describeStart()
+	trialOf := func(number int) trial { return trial{alphas[number/repeats], o.Seed + uint64(number%repeats)} }
+	watch := o.Watch
+	if o.Runner != nil {
+		// A mistake in the schedule, or in what is resumed, should not wait for a worker to find it.
+		if _, err := in.begin(m, s, trialOf(0), nil, nil); err != nil {
+			return err
+		}
+		watch = nil
+	}
 	return division[trial, trained]{
-		input: jobInput{Study: in}, shards: runs,
-		shard: func(number int) (trial, error) {
-			return trial{alphas[number/repeats], o.Seed + uint64(number%repeats)}, nil
-		},
+		input: jobInput{Study: in}, tasks: runs,
+		task: func(number int) (trial, error) { return trialOf(number), nil },
 		compute: func(ctx context.Context, t trial, progress func(float64)) (*trained, error) {
-			run, err := in.train(ctx, m, s, t, o.Watch, progress)
-			if err != nil && run != nil && study.Best == nil {
+			run, err := in.train(ctx, m, s, t, watch, progress)
+			if err != nil && run != nil && study.Best == nil && o.Runner == nil { // with a runner, it was only being timed
 				study.Best, study.kept = run.Learning, run
 			}
 			return run, err
 		},
 		merge: func(number int, run *trained) error {
 			l := run.Learning
-			if l == nil {
-				return errors.New("a worker's result holds no run")
+			if !study.admits(l, trialOf(number)) {
+				return errors.New("a worker's result is not the run that was asked for")
 			}
 			l.State, l.Changes, l.Alerts, l.Warnings = state, changes, s.alerts, slices.Concat(s.warnings(), l.Warnings)
 			study.add(run, number%repeats == 0)
 			return nil
 		},
-		progress: func(shards float64) { o.report("learning", int(shards*grain), runs*grain) },
+		progress: func(tasks float64) { o.report("learning", int(tasks*grain), runs*grain) },
 	}.run(ctx, o.Runner)
 }
 
-// train also returns a run that the end of the context has cut short, if that has learned anything.
-func (in *studyInput) train(ctx context.Context, m *Model, s *system, run trial, watch func(*Learning), progress func(float64)) (*trained, error) {
+// admits checks what the summaries take for granted.
+func (study *Study) admits(l *Learning, asked trial) bool {
+	return l != nil && asked == trial{l.Alpha, l.Seed} && len(l.Phases) > 0 &&
+		(study.Best == nil || len(l.Phases) == len(study.Best.Phases)) &&
+		!slices.ContainsFunc(l.Phases, func(p Phase) bool { return p.Optimum != nil && p.BestGoalProbability == nil })
+}
+
+func (in *studyInput) begin(m *Model, s *system, run trial, watch func(*Learning), progress func(float64)) (*training, error) {
 	options := LearnOptions{s.options, in.Algorithm, in.Episodes, run.Alpha, in.Epsilon, in.MaxSteps, in.Schedule, in.Resume, watch}
 	options.Seed, options.Progress = run.Seed, func(p Progress) {
 		if p.Total > 0 {
@@ -74,6 +87,12 @@ func (in *studyInput) train(ctx context.Context, m *Model, s *system, run trial,
 	if err == nil {
 		err = t.setUp(m, s)
 	}
+	return t, err
+}
+
+// train also returns a run that the end of the context has cut short, if that has learned anything.
+func (in *studyInput) train(ctx context.Context, m *Model, s *system, run trial, watch func(*Learning), progress func(float64)) (*trained, error) {
+	t, err := in.begin(m, s, run, watch, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -2,47 +2,64 @@ package host
 
 import (
 	"encoding"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 )
 
-// The last byte of a result says which it is.
+// The first byte of a shard's result says what follows.
 const (
-	succeeded = iota + 1
-	failed
+	succeeded = iota + 1 // the result of each task, after its length
+	failed               // a shardFailure
 )
 
-func encodeResult(result any) (encoded []byte, err error) {
-	if binary, ok := result.(encoding.BinaryMarshaler); ok {
-		encoded, err = binary.MarshalBinary()
+func appendResult(encoded []byte, result any) (_ []byte, err error) {
+	var next []byte
+	if marshaler, ok := result.(encoding.BinaryMarshaler); ok {
+		next, err = marshaler.MarshalBinary()
 	} else {
-		encoded, err = json.Marshal(result)
+		next, err = json.Marshal(result)
 	}
-	return append(encoded, succeeded), err
+	return append(binary.AppendUvarint(encoded, uint64(len(next))), next...), err
 }
 
-// decodeResult returns the worker's error, if that is the result.
-func decodeResult(encoded []byte, into any) (err error) {
-	last := len(encoded) - 1
-	binary, isBinary := into.(encoding.BinaryUnmarshaler)
+// decodeResults returns the worker's error, if that is the result.
+func decodeResults[Result any](encoded []byte, count int) (results []*Result, err error) {
 	switch {
-	case last < 0 || encoded[last] != succeeded && encoded[last] != failed:
-		err = errors.New("it is of an unknown kind")
-	case encoded[last] == failed:
-		failure := new(shardFailure)
-		if err = json.Unmarshal(encoded[:last], failure); err == nil {
-			return failure
+	case len(encoded) > 0 && encoded[0] == succeeded:
+		if results, err = splitResults[Result](encoded[1:]); err == nil && len(results) != count {
+			err = fmt.Errorf("it has %d parts for %d tasks", len(results), count)
 		}
-	case isBinary:
-		err = binary.UnmarshalBinary(encoded[:last])
+	case len(encoded) > 0 && encoded[0] == failed:
+		failure := new(shardFailure)
+		if err = json.Unmarshal(encoded[1:], failure); err == nil {
+			return nil, failure
+		}
 	default:
-		err = json.Unmarshal(encoded[:last], into)
+		err = errors.New("it is of an unknown kind")
 	}
 	if err != nil {
-		return fmt.Errorf("a worker's result cannot be read: %w", err)
+		return nil, fmt.Errorf("a worker's result cannot be read: %w", err)
 	}
-	return nil
+	return results, nil
+}
+
+func splitResults[Result any](encoded []byte) (results []*Result, err error) {
+	for len(encoded) > 0 && err == nil {
+		length, head := binary.Uvarint(encoded)
+		if head <= 0 || length > uint64(len(encoded)-head) {
+			return nil, errors.New("it is cut short")
+		}
+		next, result := encoded[head:][:length], new(Result)
+		if unmarshaler, ok := any(result).(encoding.BinaryUnmarshaler); ok {
+			err = unmarshaler.UnmarshalBinary(next)
+		} else {
+			err = json.Unmarshal(next, result)
+		}
+		results, encoded = append(results, result), encoded[head+len(next):]
+	}
+	return results, err
 }
 
 // shardFailure is an error in transit. It keeps the text, and the types that this package documents.
@@ -66,7 +83,7 @@ func encodeFailure(err error) []byte {
 		f.Findings = append(f.Findings, sourcedDiagnostic{d, d.Source})
 	}
 	encoded, _ := json.Marshal(f) // it holds only text and whole numbers
-	return append(encoded, failed)
+	return append([]byte{failed}, encoded...)
 }
 
 func (f *shardFailure) Error() string { return f.Message }

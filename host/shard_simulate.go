@@ -16,7 +16,7 @@ type simulationInput struct {
 	Seed           uint64
 }
 
-// runRange is a shard of a simulation.
+// runRange is a task of a simulation.
 type runRange struct {
 	Policy       string
 	Gamma        *float64
@@ -58,7 +58,7 @@ func (c *contest) play(ctx context.Context, searching bool, runner Runner) error
 		if searching != (contender.searcher != nil) {
 			continue
 		} else if runner != nil {
-			count = in.runsOfShard(ctx, in.simulator(ctx, s, contender, nil))
+			count = in.runsOfRange(ctx, in.simulator(ctx, s, contender, nil))
 		}
 		played++
 		for first := 0; first < in.Runs; first += count {
@@ -66,31 +66,31 @@ func (c *contest) play(ctx context.Context, searching bool, runner Runner) error
 		}
 	}
 	var simulator *sim.Simulator // that of the runs, if they were played here, since it knows what a search has decided
-	var all sim.Runs
+	var parts []*sim.Runs
 	before := c.finished
 	return division[runRange, sim.Runs]{
-		input: jobInput{Simulation: in}, shards: len(ranges),
-		shard: func(number int) (runRange, error) { return ranges[number], nil },
+		input: jobInput{Simulation: in}, tasks: len(ranges),
+		task: func(number int) (runRange, error) { return ranges[number], nil },
 		compute: func(ctx context.Context, r runRange, progress func(float64)) (runs *sim.Runs, err error) {
 			simulator, runs, err = in.play(ctx, s, &c.contenders[r.contender], r, progress)
 			return runs, err
 		},
 		merge: func(number int, runs *sim.Runs) error {
 			r := ranges[number]
-			if all.Add(runs); r.First+r.Count < in.Runs {
+			if parts = append(parts, runs); r.First+r.Count < in.Runs {
 				return nil
 			}
 			if runner != nil {
 				simulator = in.simulator(ctx, s, &c.contenders[r.contender], nil)
 			}
-			summary, err := simulator.Summarise(ctx, &all)
-			if all, simulator = (sim.Runs{}), nil; err == nil {
+			summary, err := simulator.Summarise(ctx, parts...)
+			if parts, simulator = nil, nil; err == nil {
 				c.record(r.contender, summary)
 			}
 			return err
 		},
-		progress: func(shards float64) {
-			done := float64(before) + float64(played)*shards/float64(len(ranges))
+		progress: func(tasks float64) {
+			done := float64(before) + float64(played)*tasks/float64(len(ranges))
 			s.options.report("simulating", int(done*float64(in.Runs)+0.5), len(c.contenders)*in.Runs)
 		},
 	}.run(ctx, runner)
@@ -105,21 +105,13 @@ func (c *contest) record(i int, runs *sim.Result) {
 	c.finished++
 }
 
-// runsOfShard times a few runs, to make each shard worth its passage. The result does not depend on the division.
-func (in *simulationInput) runsOfShard(ctx context.Context, simulator *sim.Simulator) int {
-	const trial, aim, mostShards, mostRuns = 20 * time.Millisecond, time.Second, 128, 100_000
-	ctx, cancel := context.WithTimeout(ctx, aim)
-	defer cancel()
-	fitting := 1.0
-	for count, took := 1, time.Duration(0); took < trial && 2*count <= min(in.Runs, mostRuns); count *= 2 {
-		began := time.Now()
-		if _, err := simulator.Play(ctx, count, count); err != nil {
-			break // any error but the lack of time comes again from a shard
-		}
-		took = max(1, time.Since(began))
-		fitting = float64(count) * float64(aim) / float64(took)
-	}
-	return max(int(min(fitting, mostRuns)), (in.Runs-1)/mostShards+1)
+func (in *simulationInput) runsOfRange(ctx context.Context, simulator *sim.Simulator) int {
+	const mostRanges, mostRuns = 128, 500_000
+	fit := fitting(ctx, time.Second, 1, min(in.Runs, mostRuns)/2, func(ctx context.Context, count int) error {
+		_, err := simulator.Play(ctx, count, count)
+		return err
+	})
+	return max(min(fit, mostRuns), (in.Runs-1)/mostRanges+1)
 }
 
 // computer plans a policy for the first shard that needs it. An exact plan is the same on every machine.

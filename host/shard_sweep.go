@@ -18,7 +18,7 @@ type sweepInput struct {
 	Progress struct{}
 }
 
-// defence is a shard of a sweep: the scenario of one point, with whatever NVD has filled in.
+// defence is a task of a sweep: the scenario of one point, with whatever NVD has filled in.
 type defence struct {
 	mtd.Scenario
 	Defence []technique
@@ -43,8 +43,8 @@ func (s *Scenario) measureAll(ctx context.Context, points []SweepPoint, options 
 	resolved.Progress = nil
 	in := &sweepInput{Options: resolved}
 	return division[*defence, measurement]{
-		input: jobInput{Sweep: in}, shards: len(points),
-		shard: func(number int) (*defence, error) {
+		input: jobInput{Sweep: in}, tasks: len(points),
+		task: func(number int) (*defence, error) {
 			varied, err := s.file.Vary(points[number].Choices)
 			if err != nil {
 				return nil, err
@@ -62,9 +62,9 @@ func (s *Scenario) measureAll(ctx context.Context, points []SweepPoint, options 
 			points[number].Shifts, points[number].Cost, points[number].Risk = m.Shifts, m.Cost, m.Risk
 			return nil
 		},
-		progress: func(shards float64) {
+		progress: func(tasks float64) {
 			if options.Progress != nil {
-				options.Progress(Progress{"sweeping", int(shards), len(points)})
+				options.Progress(Progress{"sweeping", int(tasks), len(points)})
 			}
 		},
 	}.run(ctx, options.Runner)

@@ -25,6 +25,7 @@ import (
 type crew struct {
 	strategies host.Strategies
 	tamper     func(input []byte) []byte
+	forge      func(result []byte) []byte
 	shards     int
 }
 
@@ -45,6 +46,9 @@ func (c *crew) Run(ctx context.Context, job host.Job) error {
 	}
 	group.Wait()
 	for _, result := range results {
+		if c.forge != nil {
+			result = c.forge(result)
+		}
 		if err := job.Collect(result); err != nil {
 			return err
 		}
@@ -97,7 +101,7 @@ func TestShardedSimulationsEqualLocalOnes(t *testing.T) {
 			Options: host.Options{Alerts: log, Weights: map[string]float64{"cost": 1}, Seed: 1<<63 + 1}, Runs: 501, MaxSteps: 100,
 		}, 4},
 		"ranges": {singleHost, host.SimulateOptions{
-			Options: host.Options{Scenario: "combined"}, Policies: []string{"optimal"}, Runs: 200_003,
+			Options: host.Options{Scenario: "combined"}, Policies: []string{"optimal"}, Runs: 1_000_003,
 		}, 3},
 		"no discount": {singleHost, host.SimulateOptions{Options: host.Options{Scenario: "exploit", Gamma: new(0.0)}, Runs: 20}, 4},
 		"params and parts": {string(sharedFile(t, "../examples/farm.yaml").Content), host.SimulateOptions{
@@ -278,6 +282,74 @@ func TestErrorsOfShardsKeepTheirKind(t *testing.T) {
 	}))
 	if !errors.As(err, new(*host.OptionError)) {
 		t.Error(err)
+	}
+}
+
+// sizer is a runner that only counts the shards.
+type sizer struct{ shards int }
+
+func (s *sizer) Run(_ context.Context, job host.Job) error {
+	s.shards = job.Shards
+	return errors.ErrUnsupported
+}
+
+func TestQuickTasksShareAShard(t *testing.T) {
+	axis := host.SweepAxis{Dimension: mtd.IP}
+	for i := range 131 { // the last shard is not full
+		axis.Periods = append(axis.Periods, mtd.Span{Ticks: int64(1 + i)})
+	}
+	s, model := sharedScenario(t, "../examples/mtd/none.yaml"), load(t, families.Worm(1))
+	for name, work := range map[string]func(host.Runner) (any, error){
+		"sweep": func(runner host.Runner) (any, error) {
+			return s.Sweep(t.Context(), host.SweepOptions{ScenarioOptions: host.ScenarioOptions{Deadline: mtd.Span{Ticks: 60}}, Axes: []host.SweepAxis{axis}, Runner: runner})
+		},
+		"study": func(runner host.Runner) (any, error) {
+			return model.Study(t.Context(), host.StudyOptions{LearnOptions: host.LearnOptions{Episodes: new(3)}, Alphas: []float64{0.1, 0.5}, Repeats: 65, Runner: runner})
+		},
+	} {
+		// A machine that stalls makes any task look slow, so this may take another try.
+		c := &crew{shards: 1000}
+		for try := 0; try < 20 && c.shards > 33; try++ {
+			c.shards = 0
+			if err := alike(t, c, 32, work); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if c.shards > 33 {
+			t.Errorf("the %s has %d shards", name, c.shards)
+		}
+	}
+}
+
+func TestSlowTasksHaveAShardEach(t *testing.T) {
+	var runner sizer
+	options := host.StudyOptions{LearnOptions: host.LearnOptions{Episodes: new(2_000_000_000)}, Repeats: 100, Keep: true, Runner: &runner}
+	if _, err := load(t, families.Worm(2)).Study(t.Context(), options); !errors.Is(err, errors.ErrUnsupported) || runner.shards != 100 {
+		t.Errorf("%d shards: %v", runner.shards, err)
+	}
+}
+
+func TestForgedResultsAreRefused(t *testing.T) {
+	model := load(t, families.Worm(2))
+	replacing := func(old, forged string) func([]byte) []byte { // of the same length, which the result states
+		return func(result []byte) []byte { return bytes.Replace(result, []byte(old), []byte(forged), 1) }
+	}
+	for i, forge := range []func([]byte) []byte{
+		func([]byte) []byte { return nil },
+		func(result []byte) []byte { return result[:1] },
+		func(result []byte) []byte { return result[:len(result)-1] },
+		func(result []byte) []byte { return append(result, result[1:]...) },
+		replacing(`"Learning"`, `"learnin_"`),
+		replacing(`"phases"`, `"phase_"`),
+		replacing(`"seed":1`, `"seed":9`),
+		func(result []byte) []byte {
+			return bytes.ReplaceAll(result, []byte(`"best_goal`), []byte(`"last_goal`))
+		},
+	} {
+		options := host.StudyOptions{LearnOptions: host.LearnOptions{Episodes: new(100)}, Repeats: 2, Runner: &crew{forge: forge}}
+		if _, err := model.Study(t.Context(), options); err == nil || !strings.Contains(err.Error(), "a worker's result") {
+			t.Errorf("forgery %d gives %v", i, err)
+		}
 	}
 }
 

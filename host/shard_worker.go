@@ -22,7 +22,7 @@ type Workpiece struct {
 	refusal error
 }
 
-type encodedComputer func(ctx context.Context, shard []byte, progress func(share float64)) (result any, err error)
+type encodedComputer func(ctx context.Context, shard []byte, progress func(share float64)) (result []byte, err error)
 
 // Open takes the Input of a [Job]. If that is of no use, the result of each shard says so.
 func (w *Worker) Open(input []byte) *Workpiece {
@@ -45,13 +45,23 @@ func (w *Worker) Open(input []byte) *Workpiece {
 	return p
 }
 
-func decoding[Shard, Result any](compute computer[Shard, Result]) encodedComputer {
-	return func(ctx context.Context, encoded []byte, progress func(float64)) (any, error) {
-		var shard Shard
-		if err := json.Unmarshal(encoded, &shard); err != nil {
+func decoding[Task, Result any](compute computer[Task, Result]) encodedComputer {
+	return func(ctx context.Context, shard []byte, progress func(float64)) ([]byte, error) {
+		var tasks []Task
+		if err := json.Unmarshal(shard, &tasks); err != nil {
 			return nil, fmt.Errorf("the shard cannot be read: %w", err)
 		}
-		return compute(ctx, shard, progress)
+		encoded := []byte{succeeded}
+		for i, task := range tasks {
+			result, err := compute(ctx, task, func(share float64) { progress((float64(i) + share) / float64(len(tasks))) })
+			if err == nil {
+				encoded, err = appendResult(encoded, result)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		return encoded, nil
 	}
 }
 
@@ -71,9 +81,5 @@ func (p *Workpiece) Compute(ctx context.Context, shard []byte, progress func(sha
 	if p.refusal != nil {
 		return nil, p.refusal
 	}
-	computed, err := p.compute(ctx, shard, progress)
-	if err != nil {
-		return nil, err
-	}
-	return encodeResult(computed)
+	return p.compute(ctx, shard, progress)
 }

@@ -12,33 +12,50 @@ type Runs struct {
 	totals []float64 // by run, and then by metric
 }
 
-// Add takes over the runs that follow those it has.
-func (r *Runs) Add(next *Runs) {
-	if len(r.runs) == 0 {
-		*r = *next
-		return
-	}
-	r.runs, r.totals = append(r.runs, next.runs...), append(r.totals, next.totals...)
-}
-
-// A record is encoded in 64-bit words: the number of metrics, and then for each run these and its totals.
+// A record is encoded as varints: the numbers of runs and of metrics, and then for each run how to find it.
+// That is 1 more than the number of an equal run before it, or else 0 and its 64-bit words with its totals.
+// Runs that are quick to play are short, and so most are repeats.
 const (
 	wordsOfRun = 3
 	endingBits = 2
+	// mostOriginals is how many runs are remembered for their repeats.
+	mostOriginals = 1 << 14
+	// mostWords bounds what a few bytes of repeats can expand to.
+	mostWords = 1 << 28
 )
 
-// MarshalBinary keeps every bit.
+var (
+	errDamaged  = errors.New("the record of the runs is damaged")
+	errTooLarge = errors.New("the record of the runs is too large")
+)
+
+func fits(count, width uint64) bool {
+	return width < mostWords && count <= mostWords/(wordsOfRun+width)
+}
+
+// MarshalBinary keeps every bit. It refuses a record that takes more than 2 GiB of memory.
 func (r *Runs) MarshalBinary() ([]byte, error) {
 	width := len(r.totals) / max(1, len(r.runs))
-	data := make([]byte, 0, 8*(1+len(r.runs)*(wordsOfRun+width)))
-	put := func(word uint64) { data = binary.LittleEndian.AppendUint64(data, word) }
-	put(uint64(width))
+	if !fits(uint64(len(r.runs)), uint64(width)) {
+		return nil, errTooLarge
+	}
+	data := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(r.runs))), uint64(width))
+	originals := map[string]uint64{}
+	var words []byte
+	put := func(word uint64) { words = binary.LittleEndian.AppendUint64(words, word) }
 	for i, run := range r.runs {
+		words = words[:0]
 		put(math.Float64bits(run.reward))
 		put(uint64(run.steps)<<endingBits | uint64(run.ending))
 		put(run.signature)
 		for _, total := range r.totals[i*width:][:width] {
 			put(math.Float64bits(total))
+		}
+		original := originals[string(words)]
+		if data = binary.AppendUvarint(data, original); original == 0 {
+			if data = append(data, words...); len(originals) < mostOriginals {
+				originals[string(words)] = uint64(i) + 1
+			}
 		}
 	}
 	return data, nil
@@ -46,29 +63,41 @@ func (r *Runs) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary reads what [Runs.MarshalBinary] writes.
 func (r *Runs) UnmarshalBinary(data []byte) error {
-	damaged := errors.New("the record of the runs is damaged")
-	if len(data) == 0 || len(data)%8 != 0 {
-		return damaged
+	varint := func() uint64 {
+		value, length := binary.Uvarint(data)
+		if length <= 0 {
+			return math.MaxUint64 // which is out of range wherever it stands
+		}
+		data = data[length:]
+		return value
 	}
 	take := func() (word uint64) {
 		word, data = binary.LittleEndian.Uint64(data), data[8:]
 		return word
 	}
-	width := take()
-	words := uint64(len(data) / 8)
-	if width > words || words%(wordsOfRun+width) != 0 {
-		return damaged
+	count, width := varint(), varint()
+	if !fits(count, width) || max(count, 8*width) > uint64(len(data)) {
+		return errDamaged
 	}
-	count := words / (wordsOfRun + width)
 	r.runs, r.totals = make([]run, count), make([]float64, 0, count*width)
-	for i := range r.runs {
-		reward, end, signature := take(), take(), take()
-		if r.runs[i] = (run{math.Float64frombits(reward), int(end >> endingBits), signature, ending(end % (1 << endingBits))}); r.runs[i].ending > cutOff {
-			return damaged
+	for i := range count {
+		switch original := varint(); {
+		case original > i, original == 0 && uint64(len(data)) < 8*(wordsOfRun+width):
+			return errDamaged
+		case original > 0:
+			r.runs[i], r.totals = r.runs[original-1], append(r.totals, r.totals[(original-1)*width:][:width]...)
+		default:
+			reward, end, signature := take(), take(), take()
+			if r.runs[i] = (run{math.Float64frombits(reward), int(end >> endingBits), signature, ending(end % (1 << endingBits))}); r.runs[i].ending > cutOff {
+				return errDamaged
+			}
+			for range width {
+				r.totals = append(r.totals, math.Float64frombits(take()))
+			}
 		}
-		for range width {
-			r.totals = append(r.totals, math.Float64frombits(take()))
-		}
+	}
+	if len(data) > 0 {
+		return errDamaged
 	}
 	return nil
 }

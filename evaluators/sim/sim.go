@@ -121,9 +121,18 @@ func (s *Simulator) Play(ctx context.Context, first, count int) (*Runs, error) {
 }
 
 // Summarise takes all the runs of the simulation, in order.
-func (s *Simulator) Summarise(ctx context.Context, all *Runs) (*Result, error) {
-	if len(all.runs) != s.options.Runs || len(all.totals) != len(all.runs)*len(s.metrics) {
-		return nil, fmt.Errorf("%d runs with %d totals are not those of this simulation", len(all.runs), len(all.totals))
+func (s *Simulator) Summarise(ctx context.Context, parts ...*Runs) (*Result, error) {
+	var runs [][]run
+	var totals [][]float64
+	for _, part := range parts {
+		if len(part.totals) != len(part.runs)*len(s.metrics) {
+			return nil, fmt.Errorf("%d runs with %d totals are not of this simulation", len(part.runs), len(part.totals))
+		}
+		runs, totals = append(runs, part.runs), append(totals, part.totals)
+	}
+	all := Runs{joined(runs), joined(totals)}
+	if len(all.runs) != s.options.Runs {
+		return nil, fmt.Errorf("%d runs are not the %d of this simulation", len(all.runs), s.options.Runs)
 	}
 	result := summarise(all.runs, s.metrics, all.totals)
 	var example int
@@ -134,6 +143,13 @@ func (s *Simulator) Summarise(ctx context.Context, all *Runs) (*Result, error) {
 		}
 	})
 	return result, err
+}
+
+func joined[T any](parts [][]T) []T {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return slices.Concat(parts...)
 }
 
 func metricTable(actions []mdp.Action) (names []string, perUse [][]float64) {

@@ -162,6 +162,7 @@ func BenchmarkWorkers(b *testing.B) {
 		{"short-runs", "simulate single-host.yaml --scenario combined --runs 1000000"},
 		{"long-runs", "simulate farm.yaml --set size=200 --runs 40000 --policy optimal"},
 		{"learn", "learn web-server.yaml --repeats 4"},
+		{"1000-tiny-repeats", "learn single-host.yaml --scenario exploit --episodes 5 --repeats 1000"},
 		{"sweep", "mtd sweep mtd/multi-low-sfr.yaml"},
 		{"500-tiny-points", "mtd sweep mtd/none.yaml --deadline 10 --period " + strings.Join(periods, ",")},
 	} {
