@@ -67,8 +67,13 @@ func Open(ctx context.Context, conn *nats.Conn, replicas int, log *slog.Logger) 
 	if q.js, err = jetstream.New(conn); err != nil {
 		return nil, err
 	}
+	ctx, refuse := context.WithCancelCause(ctx)
+	defer refuse(nil)
 	err = q.insist(ctx, func(ctx context.Context) (err error) {
-		q.shards, q.records, q.parcels, err = q.declare(ctx)
+		// A request that is not allowed only goes unanswered.
+		if q.shards, q.records, q.parcels, err = q.declare(ctx); err != nil && errors.Is(conn.LastError(), nats.ErrPermissionViolation) {
+			refuse(errNotAllowed)
+		}
 		return err
 	})
 	if err != nil {
@@ -76,6 +81,8 @@ func Open(ctx context.Context, conn *nats.Conn, replicas int, log *slog.Logger) 
 	}
 	return q, nil
 }
+
+var errNotAllowed = errors.New("the credential may not use the work queue; take the one in the fleet's folder worker")
 
 func (q *Queue) declare(ctx context.Context) (shards, records jetstream.Stream, parcels jetstream.ObjectStore, err error) {
 	stream := func(config jetstream.StreamConfig) (jetstream.Stream, error) {

@@ -104,7 +104,7 @@ func (s *submission) see(ctx context.Context) error {
 
 func (s *submission) hear(message *nats.Msg) {
 	var n note
-	if json.Unmarshal(message.Data, &n) != nil {
+	if json.Unmarshal(message.Data, &n) != nil || n.Shard >= s.Shards || n.Share > 1 {
 		return
 	}
 	s.mutex.Lock()
@@ -222,7 +222,7 @@ func (s *submission) callRoll(ctx context.Context) (stranger string) {
 		s.saidUnattended = false
 	} else if errors.Is(err, nats.ErrNoResponders) {
 		if answer, err := ask(anyBuild); err != nil {
-			s.sayUnattended("waiting, since no worker is alive; start one with riposte worker")
+			s.sayUnattended("waiting, since no worker is alive; start riposte worker with the same credential")
 		} else if _, err := ask(s.build.token()); errors.Is(err, nats.ErrNoResponders) { // it may have just started
 			return fmt.Sprintf("%.300s", answer.Data)
 		}

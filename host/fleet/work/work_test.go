@@ -1,12 +1,14 @@
 package work
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -32,9 +34,9 @@ type rig struct {
 	log    strings.Builder
 }
 
-func newRig(t testing.TB) *rig {
+func newRig(t testing.TB, users ...*natsserver.User) *rig {
 	// Small messages send ordinary jobs through the object store.
-	s, err := natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: t.TempDir(), MaxPayload: 160 << 10})
+	s, err := natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: t.TempDir(), MaxPayload: 160 << 10, Users: users})
 	r := &rig{TB: t, server: s, beat: 150 * time.Millisecond}
 	r.must(err)
 	s.Start()
@@ -127,6 +129,25 @@ func (do task) check(runner host.Runner) func(context.Context) error {
 	}
 }
 
+// repeating has the one shard of a job computed many times.
+type repeating struct {
+	host.Runner
+	times int
+}
+
+func (r repeating) Run(ctx context.Context, job host.Job) error {
+	var results [][]byte
+	err := r.Runner.Run(ctx, host.Job{
+		Input: job.Input, Shards: r.times, Progress: job.Progress,
+		Shard:   func(int) ([]byte, error) { return job.Shard(0) },
+		Collect: func(result []byte) error { results = append(results, result); return nil },
+	})
+	if err != nil || len(results) != r.times || len(slices.CompactFunc(results, bytes.Equal)) != 1 {
+		return errors.Join(err, fmt.Errorf("%d results are too few, or differ", len(results)))
+	}
+	return job.Collect(results[0])
+}
+
 // bulky is a simulation whose input and result are too large for a message.
 func (r *rig) bulky() task {
 	source := families.Worm(4)
@@ -182,7 +203,8 @@ func TestJobsShareWorkersAndLeaveNothing(t *testing.T) {
 	first, _ := r.background(r.bulky().check(q))
 	r.await("a word on the lack of workers", func() bool { return r.logged("no worker is alive") })
 	r.await("the input to be an object", func() bool { return r.held(q)[2] == 1 })
-	second, _ := r.background(r.sweep(window + 20).check(q))
+	second, _ := r.background(r.sweep(1).check(repeating{q, window + 20}))
+	r.await("a full window", func() bool { return r.held(q)[0] > window })
 	for _, name := range []string{"a", "b", "c"} {
 		r.serve(r.queue(), name, periodic)
 	}
@@ -283,6 +305,39 @@ func TestSubmitterQueuesAgainWhatIsDropped(t *testing.T) {
 	r.must(q.drop(t.Context(), "*"))
 	r.serve(r.queue(), "w", periodic)
 	r.must(done())
+}
+
+func TestWorkerRestoresStreamsThatAreLost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	q := r.queue()
+	r.serve(r.queue(), "w", periodic)
+	r.must(errors.Join(q.js.DeleteStream(t.Context(), jobStream), q.js.DeleteStream(t.Context(), shardStream)))
+	r.await("the consumer", func() bool { _, err := q.js.Consumer(t.Context(), shardStream, q.build.token()); return err == nil })
+	r.must(r.sweep(2).check(q)(t.Context()))
+}
+
+func TestCredentialThatMayNotUseTheQueueIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, &natsserver.User{Username: "agent", Password: "x", Permissions: &natsserver.Permissions{Publish: &natsserver.SubjectPermission{Allow: []string{"alerts"}}}})
+	conn, err := nats.Connect("", nats.InProcessServer(r.server), nats.Timeout(time.Minute), nats.UserInfo("agent", "x"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	r.must(err)
+	defer conn.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if _, err := Open(ctx, conn, 1, slog.New(slog.DiscardHandler)); !errors.Is(err, errNotAllowed) {
+		t.Error(err)
+	}
+}
+
+func TestNotesOutOfRangeAreIgnored(t *testing.T) {
+	s := &submission{Job: host.Job{Shards: 2}, shares: map[int]float64{}}
+	for _, note := range []string{`{"shard":1,"share":0.5}`, `{"shard":2,"share":1}`, `{"shard":-1,"share":1}`, `{"shard":0,"share":1e300}`, `{`} {
+		s.hear(&nats.Msg{Data: []byte(note)})
+	}
+	if done, ready := s.done(); done != 0.5 || ready {
+		t.Errorf("%v shards are done, and the next is ready: %v", done, ready)
+	}
 }
 
 func TestWorkerOfAnotherBuildIsRefused(t *testing.T) {
