@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -59,15 +58,8 @@ func printLearning(out io.Writer, info host.Info, study *host.Study, results []*
 		if repeated {
 			label += fmt.Sprintf(", best with seed %d", result.Seed)
 		}
-		var actions []string
-		for _, step := range result.Plan[:min(len(result.Plan), shownSteps)] {
-			actions = append(actions, step.Action)
-		}
-		if len(result.Plan) > shownSteps {
-			actions = append(actions, "…")
-		}
 		fmt.Fprintf(out, "%s: %s steps, %s\n", label, comma(result.Steps), counted(result.States, "state"))
-		fmt.Fprintf(out, "  most likely plan: %s\n", cmp.Or(sequence(actions), "no action"))
+		fmt.Fprintln(out, planLine("  most likely plan: ", result.Plan))
 		if result.Algorithm == host.AdaptivePlanning {
 			printFindings(out, result.Findings)
 		}

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -136,7 +139,6 @@ func printSimulation(out io.Writer, info host.Info, result *host.Simulation) {
 }
 
 func printPolicy(out io.Writer, p *host.PolicyRuns, result *host.Simulation) {
-	const shown = 40
 	fmt.Fprintf(out, "\n%s: secure in %s of %s", policyLabel(p), percent(p.GoalProbability), counted(result.Runs, "run"))
 	if p.GaveUp > 0 {
 		fmt.Fprintf(out, "; %s had no action left", humanize.Comma(int64(p.GaveUp)))
@@ -144,14 +146,23 @@ func printPolicy(out io.Writer, p *host.PolicyRuns, result *host.Simulation) {
 	if p.CutOff > 0 {
 		fmt.Fprintf(out, "; %s cut off at %s", humanize.Comma(int64(p.CutOff)), counted(result.MaxSteps, "step"))
 	}
+	fmt.Fprintf(out, "\n%s\n", planLine(fmt.Sprintf("  most frequent plan (%s): ", percent(p.PlanShare)), p.Plan))
+}
+
+// planLine cuts to the width of a terminal a plan that is too long to be read whole, as is that of a policy that circles.
+func planLine(label string, plan []host.Step) string {
+	const readable, width, more = 40, 80, ", …"
 	var actions []string
-	for _, step := range p.Plan[:min(len(p.Plan), shown)] {
+	for _, step := range plan[:min(len(plan), shownSteps)] {
 		actions = append(actions, step.Action)
 	}
-	if len(p.Plan) > shown {
-		actions = append(actions, "…")
-	} else if len(actions) == 0 {
-		actions = append(actions, "no action")
+	shown := cmp.Or(sequence(actions), "no action")
+	fits := func(end string) bool { return utf8.RuneCountInString(label+shown+end) <= width }
+	if len(plan) <= readable || len(plan) <= shownSteps && fits("") {
+		return label + shown
 	}
-	fmt.Fprintf(out, "\n  most frequent plan (%s): %s\n", percent(p.PlanShare), sequence(actions))
+	for !fits(more) && strings.Contains(shown, ", ") {
+		shown = shown[:strings.LastIndex(shown, ", ")]
+	}
+	return label + shown + more
 }
