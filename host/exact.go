@@ -23,7 +23,7 @@ type solvedPiece struct {
 
 // exactly plans by value iteration: part by part where their values add up, and else for the whole.
 func (s *system) exactly(ctx context.Context, reduction *model.Reduction, gamma *float64) (*Plan, error) {
-	memory, err := s.spareMemory(1.5)
+	memory, err := s.spareMemory()
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,9 @@ func tooLarge(err error) bool {
 }
 
 func (s *system) plan(ctx context.Context, c clock) (plan *Plan, err error) {
+	if _, err := s.spareMemory(); err != nil {
+		return nil, err
+	}
 	gamma := s.options.Gamma
 	reduction := s.reduce(gamma)
 	switch s.options.Solver {

@@ -55,7 +55,7 @@ func discounts(gamma *float64) bool { return gamma != nil && *gamma < 1 }
 // newSearcher prepares a search. Unless the options set an effort for each decision, it thinks about the
 // whole plan now. Either takes at most a share of the time that is left.
 func (s *system) newSearcher(ctx context.Context, reduction *model.Reduction, gamma *float64, c clock, share float64) (*searcher, *Policy, error) {
-	memory, err := s.spareMemory(2)
+	memory, err := s.spareMemory()
 	if err != nil {
 		return nil, nil, err
 	}

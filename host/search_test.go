@@ -127,7 +127,7 @@ func TestAutoSearchesWhatDoesNotFit(t *testing.T) {
 // The successors of the first state alone would outgrow the limit.
 func TestWideModelsKeepToTheMemoryLimit(t *testing.T) {
 	model := load(t, families.Worm(1500))
-	options := host.Options{Solver: host.SolverVI, MaxMemory: 36 << 20, Budget: 1 << 40}
+	options := host.Options{Solver: host.SolverVI, MaxMemory: 48 << 20, Budget: 1 << 40}
 	refusedAt := func() int {
 		_, err := model.Plan(t.Context(), options)
 		limit, ok := errors.AsType[*host.MemoryError](err)

@@ -146,13 +146,13 @@ func (s *system) from(start model.State) (*system, error) {
 }
 
 // spareMemory is the limit without the model, which with thousands of hosts takes hundreds of megabytes. It
-// counts that many times, to allow for what is made from it and for the collector.
-func (s *system) spareMemory(times float64) (int64, error) {
+// counts twice, to allow for what is made from it and for the collector.
+func (s *system) spareMemory() (int64, error) {
 	limit := s.options.maxMemory()
 	if s.machine == nil {
 		return limit, nil
 	}
-	if spare := limit - int64(times*float64(s.machine.Bytes())); spare > 0 {
+	if spare := limit - 2*s.machine.Bytes(); spare > 0 {
 		return spare, nil
 	}
 	return 0, &MemoryError{Limit: limit}
