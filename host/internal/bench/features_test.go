@@ -174,5 +174,5 @@ func replay(ctx context.Context, w *workplace) (any, error) {
 }
 
 func shortfall(result any) string {
-	return fmt.Sprintf("%.1f%% from its bound", 100*(number(result, "value")/number(result, "search.bound")-1))
+	return fmt.Sprintf("%.1f%% from its bound", 100*max(0, number(result, "value")/number(result, "search.bound")-1))
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"math"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,12 +47,12 @@ func BenchmarkMTD(b *testing.B) {
 	b.Run("decode", benchmarkDecoding)
 }
 
-// The traits of periodic say all about it. Those of adaptive promise nothing, so it is asked for every shift.
+// The traits of periodic say all about it. Those of interval promise nothing, so it is asked for every shift.
 func benchmarkRuntimes(b *testing.B, riposte string) {
 	for _, runtime := range [][]string{{"process"}, {"wasm", "GOOS=wasip1", "GOARCH=wasm", "GOFLAGS=-buildmode=c-shared"}} {
-		for _, c := range [][2]string{{"periodic", ""}, {"adaptive", ", alert_period: 10"}} {
+		for _, c := range [][2]string{{"periodic", "$0"}, {"interval", "interval, min: ${1}0, max: ${1}1"}} {
 			kind := c[0]
-			file := save(b, "s.yaml", strings.ReplaceAll(caseStudy(b), "kind: periodic", "kind: "+kind+c[1]))
+			file := save(b, "s.yaml", regexp.MustCompile(`periodic, period: (\d+)0`).ReplaceAllString(caseStudy(b), c[1]))
 			command := []string{riposte, "mtd", file, "--json", "--method", "simulated", "--runs", "200000"}
 			b.Run(runtime[0]+"-"+kind, func(b *testing.B) {
 				loading := "--plugin=" + kind + "=" + build(b, root+"plugins/cmd/"+kind, runtime[1:]...)

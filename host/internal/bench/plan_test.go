@@ -81,9 +81,14 @@ func BenchmarkPlan(b *testing.B) {
 	})
 }
 
-func BenchmarkMainJob(b *testing.B) {
+// BenchmarkReadme times the commands whose speed the README gives.
+func BenchmarkReadme(b *testing.B) {
 	riposte := buildRiposte(b)
-	for b.Loop() {
-		mustRun(b, riposte, "plan", examples+"single-host.yaml", "--alerts", examples+"alerts.json")
+	for _, c := range [][]string{{"first", examples + "single-host.yaml", "--alerts", examples + "alerts.json"}, {"farm", examples + "farm.yaml"}} {
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				mustRun(b, append([]string{riposte, "plan"}, c[1:]...)...)
+			}
+		})
 	}
 }
