@@ -97,7 +97,7 @@ func (s *Step) sameAs(other *Step) bool {
 func (l *loop) proceed(i *incident, plan *host.Plan) error {
 	step, binding := i.Step, l.binding(i.Step.Action)
 	if !step.Expires.IsZero() && !step.Expires.After(l.now) {
-		l.noteStep(i, "lapsed", byClock, "an approval is only good for "+l.Safety.ApprovalLasts.String())
+		l.noteStep(i, "lapsed", byClock, "an approval is only good for "+spoken(l.Safety.ApprovalLasts))
 		i.Lapsed, i.Step, i.Chosen, i.ChosenBy = step.Action, nil, "", ""
 		return fmt.Errorf("%s is refused: %w", step.Action, errLapsed)
 	}
@@ -105,7 +105,7 @@ func (l *loop) proceed(i *incident, plan *host.Plan) error {
 	switch {
 	case unasked && l.lifts(step) && l.stillLoud(i):
 		step.Expires = time.Time{} // nobody is asked yet
-		l.stand(i, Waiting, "until the attacker has been quiet for "+l.Safety.Quiet.String())
+		l.stand(i, Waiting, "until the attacker has been quiet for "+spoken(l.Safety.Quiet))
 	case step.Call == nil && step.Undoes == "":
 		if step.Expires = (time.Time{}); step.Began.IsZero() {
 			step.Began = l.now
@@ -171,5 +171,5 @@ func (l *loop) forget(i *incident) {
 	for _, e := range slices.Clone(i.Effects) {
 		l.release(i, e)
 	}
-	l.close(i, byClock, "it has been idle for "+l.Safety.Forget.String())
+	l.close(i, byClock, "it has been idle for "+spoken(l.Safety.Forget))
 }

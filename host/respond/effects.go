@@ -44,7 +44,7 @@ func (l *loop) lift(i *incident, e Effect, event, by, why string) {
 func (l *loop) expire(i *incident) {
 	for _, e := range slices.Clone(i.Effects) {
 		if l.wake(i, e.Until); !e.Until.IsZero() && !e.Until.After(l.now) && !i.pending(e.ID) {
-			l.lift(i, e, "expired", byClock, "it was for "+e.Call.Lasts.String())
+			l.lift(i, e, "expired", byClock, "it was for "+spoken(e.Call.Lasts))
 		}
 	}
 }

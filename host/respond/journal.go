@@ -3,6 +3,7 @@ package respond
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/riposte-irs/riposte/host/internal/text"
@@ -85,4 +86,9 @@ func clip(s string, most int) string {
 		s, cut = s[:most], "…"
 	}
 	return text.Printable(string([]rune(s))) + cut
+}
+
+// spoken writes 1h0m0s as it is typed, 1h.
+func spoken(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

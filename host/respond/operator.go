@@ -199,7 +199,7 @@ func (l *loop) undo(named *incident, o Order) error {
 		return fmt.Errorf("%w: %.60q is neither an address nor a step that is in force", ErrNotFound, o.Subject)
 	}
 	l.spare(spared)
-	l.note(nil, Entry{Event: "spared", By: o.By, Why: fmt.Sprintf("%s is left alone for %v", spared, l.Safety.UndoLasts)})
+	l.note(nil, Entry{Event: "spared", By: o.By, Why: fmt.Sprintf("%s is left alone for %s", spared, spoken(l.Safety.UndoLasts))})
 	for _, i := range l.ordered() {
 		for _, e := range slices.Clone(i.Effects) {
 			if matches(e) {

@@ -149,7 +149,7 @@ func (l *loop) spend(impact Impact) bool {
 		spent, kind = &c.Notified, "notifications"
 	}
 	if *spent == l.Safety.Budget {
-		l.note(nil, Entry{Event: "budget", By: bySafety, Why: fmt.Sprintf("the budget of %d %s in %v is spent", l.Safety.Budget, kind, l.Safety.BudgetPeriod)})
+		l.note(nil, Entry{Event: "budget", By: bySafety, Why: fmt.Sprintf("the budget of %d %s in %s is spent", l.Safety.Budget, kind, spoken(l.Safety.BudgetPeriod))})
 	}
 	*spent = min(*spent, l.Safety.Budget) + 1
 	return *spent <= l.Safety.Budget

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -16,26 +17,40 @@ import (
 	"github.com/riposte-irs/riposte/host/plugin"
 )
 
-// TestDocs runs the commands and checks the models that the docs show. A text block is the output of the
-// command before it.
+var (
+	codeBlock = regexp.MustCompile("(?s)```(\\w+) ?(\\S*)\n(.*?)```")
+	shellLine = regexp.MustCompile(`(?m)^(?:riposte|go run \./host/cmd/riposte) (.*?)(?: && cd (\S+))?(?: +#.*)?$`)
+)
+
+// TestDocs checks the models that the docs show, and runs their commands: all of the README's and the tutorial's,
+// and elsewhere those that use the examples. A text block is the output of the command before it, and a block
+// with a name is a file.
 func TestDocs(t *testing.T) {
 	pages, _ := filepath.Glob("../../../docs/*.md")
-	dir, commands := t.TempDir(), 0
-	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../../examples")); err != nil {
+	top, commands := t.TempDir(), 0
+	if err := os.CopyFS(filepath.Join(top, "examples"), os.DirFS("../../../examples")); err != nil {
 		t.Fatal(err)
 	}
+	t.Setenv("TZ", "UTC")
 	for _, page := range append(pages, "../../../README.md") {
 		content, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}
-		output := ""
-		for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(content), -1) {
-			switch language, body := block[1], block[2]; {
+		dir, output, whole := top, "", strings.HasSuffix(page, "README.md") || strings.HasSuffix(page, "tutorial.md")
+		for _, block := range codeBlock.FindAllStringSubmatch(string(content), -1) {
+			switch language, name, body := block[1], block[2], block[3]; {
+			case name != "":
+				if err := os.WriteFile(filepath.Join(dir, name), []byte(body), 0o600); err != nil {
+					t.Fatal(err)
+				}
 			case language == "sh":
-				for _, line := range regexp.MustCompile(`(?m)^(?:riposte|go run \./host/cmd/riposte) (.* examples/.*)`).FindAllStringSubmatch(body, -1) {
+				for _, line := range shellLine.FindAllStringSubmatch(body, -1) {
+					if !whole && !strings.Contains(line[1], " examples/") {
+						continue
+					}
 					cmd := exec.CommandContext(t.Context(), "riposte", strings.Fields(line[1])...)
-					cmd.Dir = dir
+					cmd.Dir, dir = dir, filepath.Join(dir, line[2])
 					printed, err := cmd.CombinedOutput()
 					if output, commands = string(printed), commands+1; err != nil {
 						t.Errorf("%s: %s: %v\n%s", page, line[0], err, printed)
@@ -56,7 +71,7 @@ func TestDocs(t *testing.T) {
 			}
 		}
 	}
-	if commands < 5 {
+	if commands < 20 {
 		t.Errorf("found only %d commands", commands)
 	}
 }
@@ -71,5 +86,22 @@ func checkPluginConfig(t *testing.T, page, body string) {
 	}
 	if err != nil {
 		t.Error(page, err)
+	}
+}
+
+var link = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+
+func TestLinksInTheDocsLead(t *testing.T) {
+	pages, _ := filepath.Glob("../../../docs/*.md")
+	for _, page := range append(pages, "../../../README.md") {
+		content, _ := os.ReadFile(page)
+		for _, to := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(string(content), ""), -1) {
+			path := filepath.Join(filepath.Dir(page), cmp.Or(to[1], filepath.Base(page)))
+			target, _ := os.ReadFile(path)
+			anchors := strings.NewReplacer("# ", "#", " ", "-", "`", "", ",", "", "'", "", ":", "").Replace(strings.ToLower(string(target)))
+			if _, err := os.Stat(path); err != nil || to[2] != "" && !strings.Contains(anchors, "#"+to[2]+"\n") {
+				t.Errorf("%s links to %s, which is not there", filepath.Base(page), to[0])
+			}
+		}
 	}
 }
