@@ -45,8 +45,11 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	loader := plugin.NewLoader(builtins())
-	responding := len(os.Args) > 1 && (os.Args[1] == "respond" || os.Args[1] == "agent")
-	tuneCollector(responding)
+	command := ""
+	if len(os.Args) > 1 {
+		command = os.Args[1]
+	}
+	tuneCollector(command == "respond" || command == "agent")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	status := make(chan int, 1)
@@ -56,16 +59,25 @@ func run() int {
 		return s
 	case <-ctx.Done():
 	}
-	// A read from a terminal or a pipe does not see the context.
-	patience := 200 * time.Millisecond
-	if responding {
-		patience = 2 * respond.DrainTime
-	}
+	time.AfterFunc(time.Second, stop) // from then on, another interrupt ends it at once
 	select {
 	case s := <-status:
 		return s
-	case <-time.After(patience):
+	case <-time.After(patience(command)):
 		return exitInterrupted
+	}
+}
+
+// patience is how long an interrupted command may take to end. A read from a terminal or a pipe does not see the
+// context, so only those with something to save get long.
+func patience(command string) time.Duration {
+	switch command {
+	case "respond":
+		return 2 * respond.DrainTime
+	case "agent", "learn", "worker":
+		return time.Minute
+	default:
+		return 200 * time.Millisecond
 	}
 }
 

@@ -84,6 +84,11 @@ func (w *storm) settle() {
 	w.Helper()
 	w.stop()
 	var s respond.Summary
+	defer func() {
+		if w.Failed() {
+			w.Logf("after %d alerts: %+v\n%s", w.alerts.Load(), s, w.Run(w.owner().Dir, "ctl", "incidents", "--limit", "5"))
+		}
+	}()
 	w.Await("the end of the work", func() bool {
 		s = ask[respond.Summary](w.site, "status")[0]
 		return s.Alerts.Received >= int(w.alerts.Load()) && len(s.Incidents) == 1 && s.Incidents[respond.Watching] > 0
@@ -130,7 +135,7 @@ func TestResponseOutlivesEveryFailure(t *testing.T) {
 
 	attacker := inTime("an agent is killed", w.agents[0].Kill)
 	w.agents[0].Restart()
-	w.confirmDoubts(attacker)
+	w.resolveDoubts(attacker)
 
 	// NATS elects a leader in 4 to 9 s, and takes as long again on the rare occasion that the vote is split.
 	var times []time.Duration
@@ -153,14 +158,19 @@ func (s *site) awaitStandby(c *lab.Process) {
 	})
 }
 
-// confirmDoubts expects the cleaning that a kill cut short to be put to an operator, and not to be run again.
-func (w *storm) confirmDoubts(attacker string) {
+// resolveDoubts expects the cleaning that a kill cut short to be put to an operator, and not to be run again.
+// So is any block of the same batch, and the operator looks whether it took effect.
+func (w *storm) resolveDoubts(attacker string) {
 	w.Helper()
-	i := w.awaitStatus(attacker, respond.InDoubt)
-	if i.Step.Action != "web0.clean" {
+	if i := w.awaitStatus(attacker, respond.InDoubt); i.Step.Action != "web0.clean" {
 		w.Fatalf("%s is in doubt, want web0.clean", i.Step.Action)
 	}
-	ask[[]respond.Entry](w.site, "confirm", i.Step.ID)
+	w.awaitEffect(0, "block "+w.attack(0, "scan", 0))
+	for _, i := range ask[[]respond.Incident](w.site, "incidents", "--status", "doubt")[0] {
+		verb := map[bool]string{true: "confirm", false: "approve"}[w.has(0, i.Step.Call.Action+" "+i.Attacker)]
+		w.Logf("%s is in doubt: %s", i.Step.Call, verb)
+		ask[[]respond.Entry](w.site, verb, i.Step.ID)
+	}
 }
 
 // rejoin restarts a server, and waits until it has caught up with every stream.
