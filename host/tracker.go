@@ -42,7 +42,7 @@ func (m *Model) NewTracker(options Options) (*Tracker, error) {
 // Start returns an incident in the start state.
 func (t *Tracker) Start() *Track { return &Track{tracker: t, state: slices.Clone(t.system.start)} }
 
-// Instance is an entry of a model's inventory, with its Name, Component and first Address.
+// Instance is an entry of a model's inventory, with its Name, Component and Addresses.
 type Instance = model.Instance
 
 // Inventory returns the model's instances by name. The caller must not change it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/netip"
@@ -22,9 +23,9 @@ import (
 
 // AgentOptions configures an [Agent].
 type AgentOptions struct {
-	// Name must be that in the connection's credential.
-	Name, Version string
-	Conn          *nats.Conn
+	// Name must be that in the connection's credential. Machine tells a copy of its store from the original.
+	Name, Machine, Version string
+	Conn                   *nats.Conn
 	// Store is the agent's own, on its host.
 	Store     respond.Store
 	Executors map[string]respond.Executor
@@ -38,6 +39,7 @@ type AgentOptions struct {
 // Agent forwards a host's alerts and runs its calls. It is safe for concurrent use.
 type Agent struct {
 	options AgentOptions
+	origin  string
 	desks   map[string]*desk
 
 	// mutex is for the store and all that it holds, and for the counts.
@@ -70,14 +72,8 @@ type self struct {
 // NewAgent returns an agent that takes up where its store leaves off.
 func NewAgent(ctx context.Context, options AgentOptions) (*Agent, error) {
 	a := &Agent{options: options, desks: map[string]*desk{}, cursors: map[string]json.RawMessage{}, entries: map[string]entry{}}
-	for plugin, allowed := range options.Allow {
-		d := &desk{agent: a, plugin: plugin, executor: options.Executors[plugin], wake: make(chan struct{}, 1)}
-		for _, action := range d.executor.Info().Actions {
-			if slices.Contains(allowed, action.Name) {
-				d.actions = append(d.actions, action)
-			}
-		}
-		a.desks[plugin] = d
+	for plugin, executor := range options.Executors {
+		a.desks[plugin] = &desk{agent: a, plugin: plugin, executor: executor, allowed: options.Allow[plugin], wake: make(chan struct{}, 1)}
 	}
 	records, err := options.Store.Load(ctx)
 	if err != nil {
@@ -92,6 +88,7 @@ func NewAgent(ctx context.Context, options AgentOptions) (*Agent, error) {
 		a.self = self{rand.Text()[:12], time.Now()}
 		err = a.commit(ctx, map[string]any{selfKey: a.self})
 	}
+	a.origin = a.self.Origin + " " + options.Machine
 	return a, err
 }
 
@@ -141,8 +138,11 @@ func (a *Agent) Run(ctx context.Context) error {
 	}
 	group.Go(func() error {
 		for fetch := true; ctx.Err() == nil; {
-			if a.sayHello(); fetch {
-				a.fetch(ctx)
+			a.sayHello()
+			for plugin := range a.desks {
+				if fetch {
+					_ = a.fetch(ctx, plugin) // a controller that still wants the calls queues them again
+				}
 			}
 			select {
 			case <-connected:
@@ -158,7 +158,7 @@ func (a *Agent) Run(ctx context.Context) error {
 }
 
 func (a *Agent) sayHello() {
-	p := profile{Origin: a.origin(), Version: a.options.Version, Plugins: map[string]sdk.Info{}}
+	p := profile{Origin: a.origin, Version: a.options.Version, Plugins: map[string]sdk.Info{}}
 	set, _ := a.options.Protected() // a call that needs it says what is wrong
 	for _, protected := range set {
 		if address := protected.Network.Addr(); protected.Why == respond.ThisMachine && !address.IsLinkLocalUnicast() {
@@ -167,19 +167,15 @@ func (a *Agent) sayHello() {
 	}
 	slices.SortFunc(p.Addresses, netip.Addr.Compare)
 	for plugin, d := range a.desks {
-		p.Plugins[plugin] = d.describe()
+		if len(d.allowed) > 0 {
+			p.Plugins[plugin] = d.describe()
+		}
 	}
 	a.mutex.Lock()
 	h := hello{Counts: a.counts}
 	a.mutex.Unlock()
 	h.Profile, _ = json.Marshal(p) // it holds only text
 	_ = a.tell(helloKind, h)       // the next one follows
-}
-
-func (a *Agent) origin() string {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	return a.self.Origin
 }
 
 func (a *Agent) tell(kind string, body any) error {
@@ -191,26 +187,25 @@ func (a *Agent) tell(kind string, body any) error {
 }
 
 // fetch catches up with what was queued while it did not listen.
-func (a *Agent) fetch(ctx context.Context) {
-	for plugin := range a.desks {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		// If this fails, a controller that still wants the calls queues them again.
-		if m, err := a.options.Conn.RequestWithContext(ctx, cluster.Fetch(a.options.Name, pluginToken(plugin)), nil); err == nil {
-			a.receive(m)
-		}
-		cancel()
+func (a *Agent) fetch(ctx context.Context, plugin string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	m, err := a.options.Conn.RequestWithContext(ctx, cluster.Fetch(a.options.Name, pluginToken(plugin)), nil)
+	if err == nil {
+		a.receive(m)
 	}
+	return err
 }
 
 func (a *Agent) receive(m *nats.Msg) {
 	var o order
-	if err := decode(m.Header, m.Data, callsKind, &o); err != nil || o.Agent != a.options.Name {
-		if err != nil && m.Header.Get(kindHeader) == callsKind {
-			a.options.Log.Warn("an order cannot be read", "error", err)
-		}
+	if err := decode(m.Header, m.Data, callsKind, &o); err != nil && !errors.Is(err, errForeign) {
+		a.options.Log.Warn("an order cannot be read", "error", err)
+	} else if o.Agent != a.options.Name || o.Origin != a.origin {
+		return // it is for a store that this agent does not have, whose ledger may hold its calls
 	} else if d := a.desks[o.Plugin]; d != nil {
 		d.offer(&o, positionOf(m))
 	} else if len(o.Calls) > 0 {
-		_ = a.tell(answersKind, reply{o.ID, slices.Repeat([]answer{failure(refused, "it allows no call of %s", o.Plugin)}, len(o.Calls))}) // it is asked again
+		_ = a.tell(answersKind, reply{o.ID, slices.Repeat([]answer{failure(failed, "it has no plugin %s", o.Plugin)}, len(o.Calls))}) // it is asked again
 	}
 }

@@ -20,7 +20,7 @@ type desk struct {
 	agent    *Agent
 	plugin   string
 	executor respond.Executor
-	actions  []sdk.Action // that are allowed
+	allowed  []string
 	wake     chan struct{}
 
 	mutex   sync.Mutex
@@ -43,7 +43,8 @@ func positionOf(m *nats.Msg) (p position) {
 
 // describe leaves out the prose, which would be most of a heartbeat.
 func (d *desk) describe() sdk.Info {
-	info := sdk.Info{Name: d.executor.Info().Name, Actions: slices.Clone(d.actions)}
+	info := sdk.Info{Name: d.executor.Info().Name}
+	info.Actions = slices.DeleteFunc(slices.Clone(d.executor.Info().Actions), func(a sdk.Action) bool { return !slices.Contains(d.allowed, a.Name) })
 	for n := range info.Actions {
 		action := &info.Actions[n]
 		action.Description, action.Params = "", slices.Clone(action.Params)
@@ -70,6 +71,24 @@ func (d *desk) take() (*order, position) {
 	return d.latest, d.reached
 }
 
+func (d *desk) action(name string) (sdk.Action, bool) {
+	actions := d.executor.Info().Actions
+	if at := slices.IndexFunc(actions, func(a sdk.Action) bool { return a.Name == name }); at >= 0 {
+		return actions[at], true
+	}
+	return sdk.Action{}, false
+}
+
+// stands asks the queue again before what cannot be undone. After a freeze, a withdrawal may be right behind the order.
+func (d *desk) stands(ctx context.Context, o *order) bool {
+	if !slices.ContainsFunc(o.Calls, func(c call) bool { a, _ := d.action(c.Action); return c.Op == sdk.Apply && !a.Reversible }) {
+		return true
+	}
+	err := d.agent.fetch(ctx, d.plugin)
+	latest, _ := d.take()
+	return err == nil && latest.ID == o.ID
+}
+
 func (d *desk) serve(ctx context.Context) (err error) {
 	for answered := (reply{}); ; {
 		select {
@@ -78,7 +97,7 @@ func (d *desk) serve(ctx context.Context) (err error) {
 			return nil
 		}
 		o, at := d.take()
-		if len(o.Calls) == 0 {
+		if len(o.Calls) == 0 || o.ID != answered.ID && !d.stands(ctx, o) {
 			continue
 		}
 		if o.ID != answered.ID {

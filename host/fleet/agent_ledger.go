@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -18,6 +19,7 @@ const mostEntries = 20_000
 type entry struct {
 	// Op is the last that began. Answer is nil until that has worked.
 	Op     sdk.Op    `json:"op"`
+	Call   string    `json:"call"`
 	Answer *answer   `json:"answer,omitempty"`
 	Time   time.Time `json:"time"`
 }
@@ -39,7 +41,7 @@ func (d *desk) carryOut(ctx context.Context, o *order, at position) ([]answer, e
 	a.mutex.Lock()
 	for n, c := range o.Calls {
 		j := job{call: c, answer: &answers[n]}
-		if settled := d.settle(&j, o, protected, unlisted); settled != nil {
+		if settled := d.settle(&j, protected, unlisted); settled != nil {
 			if answers[n] = *settled; settled.Failure == refused || settled.Failure == failed {
 				a.options.Log.Warn("a call is not run", "plugin", d.plugin, "call", c.Action, "args", c.Args, "why", settled.Message)
 				records[deskKey+d.plugin] = at
@@ -48,7 +50,7 @@ func (d *desk) carryOut(ctx context.Context, o *order, at position) ([]answer, e
 		}
 		jobs, calls = append(jobs, j), append(calls, sdk.Call{Op: j.Op, Action: j.Action, Args: j.Args, Key: j.Key})
 		if c.Op == sdk.Apply {
-			a.note(records, c.Key, &entry{Op: sdk.Apply})
+			a.note(records, c.Key, &entry{Op: sdk.Apply, Call: c.spell()})
 			records[deskKey+d.plugin] = at
 		}
 	}
@@ -73,20 +75,24 @@ func (d *desk) carryOut(ctx context.Context, o *order, at position) ([]answer, e
 }
 
 // settle returns the answer to a call that does not go to the plugin. It trusts nothing that the controller says.
-func (d *desk) settle(j *job, o *order, protected []respond.Protected, unlisted error) *answer {
-	at := slices.IndexFunc(d.actions, func(action sdk.Action) bool { return action.Name == j.Action })
-	if at < 0 {
-		return new(failure(refused, "%.100s of %s is not among the calls that it allows", j.Action, d.plugin))
+func (d *desk) settle(j *job, protected []respond.Protected, unlisted error) *answer {
+	e, known := d.agent.entries[j.Key]
+	action, exists := d.action(j.Action)
+	// What it has applied can still be asked about and undone when it is no longer allowed.
+	ours := known && j.Op != sdk.Apply && e.Call == j.spell()
+	args, err := action.Check(j.Args)
+	if j.reversible = action.Reversible; !exists || !ours && !slices.Contains(d.allowed, j.Action) {
+		err = fmt.Errorf("%.100s of %s is not among the calls that it allows", j.Action, d.plugin)
 	}
-	args, err := d.actions[at].Check(j.Args)
-	if j.reversible = d.actions[at].Reversible; err != nil {
-		return new(failure(refused, "%v", err))
-	}
-	switch e, known := d.agent.entries[j.Key]; {
-	case o.Origin != d.agent.self.Origin:
-		return new(failure(interrupted, "the order is for a store that the agent no longer has"))
+	addresses := addressesIn(args)
+	barred := respond.CheckProtected(protected, addresses)
+	switch {
+	case err != nil:
+		return new(failure(map[bool]string{true: refused, false: failed}[j.Op == sdk.Apply], "%v", err))
 	case e.Answer != nil && (e.Op == j.Op || j.Op == sdk.Status && (!j.reversible || !j.Began.IsZero())):
 		return e.Answer
+	case j.Op == sdk.Status && j.reversible && j.Began.IsZero() && barred != nil:
+		return new(failure(refused, "%v", barred)) // so that the controller lifts it
 	case j.Op != sdk.Apply:
 		return nil
 	case e.Answer != nil:
@@ -95,14 +101,19 @@ func (d *desk) settle(j *job, o *order, protected []respond.Protected, unlisted 
 		return new(failure(interrupted, "it began before, and may have taken effect"))
 	case !j.Expires.IsZero() && time.Now().After(j.Expires):
 		return new(failure(failed, "it expired at %s, and the agent's clock says %s", j.Expires.UTC().Format(time.RFC3339), time.Now().UTC().Format(time.RFC3339)))
-	}
-	addresses := addressesIn(args)
-	if len(addresses) > 0 && unlisted != nil {
+	case len(addresses) > 0 && unlisted != nil:
 		return new(failure(failed, "the protected addresses cannot be listed: %v", unlisted))
-	} else if err := respond.CheckProtected(protected, addresses); err != nil {
-		return new(failure(refused, "%v", err))
+	case barred != nil:
+		return new(failure(refused, "%v", barred))
 	}
 	return nil
+}
+
+// spell leaves out the duration, which a repair shortens.
+func (c call) spell() string {
+	args := maps.Clone(c.Args)
+	delete(args, "duration")
+	return fmt.Sprint(c.Action, args)
 }
 
 // addressesIn takes any argument that is an address or a network, whatever its type.
@@ -124,10 +135,10 @@ func (a *Agent) conclude(records map[string]any, j job) {
 			a.note(records, j.Key, nil) // it is safe to try again
 		}
 	case j.Op == sdk.Apply:
-		a.note(records, j.Key, &entry{Op: j.Op, Answer: new(*j.answer)})
+		a.note(records, j.Key, &entry{Op: j.Op, Call: j.spell(), Answer: new(*j.answer)})
 		a.entries[j.Key].Answer.Force = int(sdk.InForce)
 	case j.Op == sdk.Undo:
-		a.note(records, j.Key, &entry{Op: j.Op, Answer: new(*j.answer)})
+		a.note(records, j.Key, &entry{Op: j.Op, Call: j.spell(), Answer: new(*j.answer)})
 	case force == sdk.NotInForce && known && e.Answer == nil:
 		a.note(records, j.Key, nil)
 	case force == sdk.Unknown && e.Answer != nil:

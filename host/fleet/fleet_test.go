@@ -38,6 +38,7 @@ func newRig(t *testing.T) *rig {
 	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 40})
 	r.must(err)
 	s.Start()
+	r.must(s.GlobalAccount().AddMapping(cluster.Fetch("*", "*"), "$JS.API.DIRECT.GET."+cluster.QueueStream+"."+cluster.Queue("{{wildcard(1)}}", "{{wildcard(2)}}")))
 	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
 	r.conn, err = nats.Connect("", nats.InProcessServer(s), nats.Timeout(time.Minute))
 	r.must(err)
@@ -194,6 +195,9 @@ func TestTheLedgerOutlastsAnAgent(t *testing.T) {
 
 	// A new store cannot vouch for what came before it.
 	stop()
+	r.link.mutex.Lock()
+	r.link.lose("web.example.net")
+	r.link.mutex.Unlock()
 	m = &machine{dying: true}
 	_, stop = r.start("web.example.net", "10.0.0.1", m)
 	if got := r.ask(relay, done); got.Force != sdk.Unknown {
@@ -253,12 +257,8 @@ func TestAnAgentSpeaksForItsOwnHostAndCountsOnce(t *testing.T) {
 	r.must(err)
 	raise(edge, "203.0.113.3", "10.0.0.1", 1)
 
-	model, err := host.Load("model", []byte("{state: {a: false}, goal: '!a', reward: -1, alerts: [{when: true, set: {a: true}}], actions: {fix: {set: {a: false}}}}"))
-	r.must(err)
-	responder, err := respond.New(t.Context(), respond.Config{Model: model, Safety: respond.DefaultSafety()}, respond.Options{Store: new(machine)})
-	r.must(err)
+	responder := runResponder(t, r.link.DryFleet())
 	term, _ := r.own()
-	go func() { _ = responder.Run(t.Context()) }()
 	go func() { _ = term.Feed(t.Context(), responder, []string{"edge"}, time.Hour) }()
 	var list []respond.Incident
 	r.await("the incidents", func() bool {
@@ -274,4 +274,50 @@ func TestAnAgentSpeaksForItsOwnHostAndCountsOnce(t *testing.T) {
 			t.Errorf("%s has %d alerts from %s, forgeable %v; want %+v", list[n].Attacker, list[n].Alerts, got.Host, got.Forgeable, want)
 		}
 	}
+}
+
+func runResponder(t testing.TB, fleet respond.Fleet) *respond.Responder {
+	model, err := host.Load("model", []byte("{state: {a: false}, goal: '!a', reward: -1, alerts: [{when: true, set: {a: true}}], actions: {fix: {set: {a: false}}}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	responder, err := respond.New(t.Context(), respond.Config{Model: model, Fleet: fleet, Safety: respond.DefaultSafety()}, respond.Options{Store: new(machine)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() { _ = responder.Run(t.Context()) }()
+	return responder
+}
+
+func TestASecondMachineDoesNotTakeAnAgentsName(t *testing.T) {
+	r, first, second := newRig(t), new(machine), new(machine)
+	r.start("web.example.net", "10.0.0.1", first)
+	twin, err := NewAgent(t.Context(), AgentOptions{
+		Name: "web.example.net", Conn: r.conn, Store: second, Log: quiet, Executors: map[string]respond.Executor{"tools": second},
+		Allow: map[string][]string{"tools": {"reboot"}}, Protected: func() ([]respond.Protected, error) { return nil, nil },
+	})
+	r.must(err)
+	go func() { _ = twin.Run(t.Context()) }()
+	r.await("the duplicate", func() bool { return r.link.Agents()[0].Duplicate })
+	_, relay := r.own()
+	if r.must(r.ask(relay, errand(sdk.Apply, "reboot", "1", "")).Err); first.log() != "apply 1" || second.log() != "" {
+		t.Errorf("the first has run %q, and the second %q", first.log(), second.log())
+	}
+}
+
+// FuzzMessages holds that nothing an agent sends can end a controller, or spoil what an operator sees.
+func FuzzMessages(f *testing.F) {
+	f.Add(`{"id":"1","alerts":[{"time":"9999-12-31T23:59:59-01:00","attacker":"203.0.113.1","target":"10.0.0.1"}]}`)
+	f.Add(`{"id":"2","alerts":[{"time":"0000-01-01T00:00:00+01:00","host":"a"},{"attacker":"fe80::1%x","severity":9},{"time":"2999-01-01T00:00:00+24:00"}]}`)
+	f.Add(`{"profile":{"addresses":["","::ffff:10.0.0.1"],"plugins":{"":{"actions":[{}]}}},"counts":{"last_line":"2020-01-01T00:00:00+24:00"}}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		roster := &Roster{members: map[string]*member{}, byAddress: map[netip.Addr][]string{}, unsaved: map[string]bool{}, log: quiet}
+		header := func(kind string) nats.Header { return nats.Header{kindHeader: {kind}, versionHeader: {formatVersion}} }
+		roster.hear(&nats.Msg{Subject: cluster.Up("web", helloKind), Header: header(helloKind), Data: []byte(body)})
+		in := &intake{Link: &Link{Roster: roster}, cursors: map[string]json.RawMessage{}}
+		err := runResponder(t, in.DryFleet()).Submit(t.Context(), in.batchOf("web", header(alertsKind), []byte(body)))
+		if _, unwritten := json.Marshal(roster.Agents()); err != nil || unwritten != nil {
+			t.Fatal(err, unwritten)
+		}
+	})
 }

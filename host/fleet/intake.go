@@ -12,16 +12,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/insist"
 	"github.com/riposte-irs/riposte/host/respond"
 )
 
-// Source is the name under which the status counts the agents' alerts.
-const Source = "agents"
+// source is the name under which the status counts the agents' alerts.
+const source = "agents"
 
 // mostAlerts bounds how long one commit of alerts holds up the answers to calls.
 const mostAlerts = 2000
@@ -53,7 +55,7 @@ func (t *Term) Feed(ctx context.Context, responder *respond.Responder, sensors [
 		return fmt.Errorf("the agents' alerts: %w", err)
 	}
 	var stored place
-	if in.created = stream.CachedInfo().Created; json.Unmarshal(in.cursors[Source], &stored) == nil && stored.Created.Equal(in.created) {
+	if in.created = stream.CachedInfo().Created; json.Unmarshal(in.cursors[source], &stored) == nil && stored.Created.Equal(in.created) {
 		in.committed.Store(stored.Sequence)
 	}
 	reports := make(chan jetstream.Msg, 1024)
@@ -61,12 +63,10 @@ func (t *Term) Feed(ctx context.Context, responder *respond.Responder, sensors [
 	group.Go(func() error { return in.read(ctx, reports) })
 	group.Go(func() error { return in.submit(ctx, reports) })
 	group.Go(func() error {
-		for purged := uint64(0); pause(ctx, time.Second); {
-			if upTo := in.committed.Load(); upTo > purged && (t.key == leaseKey(true) || !in.liveSince(ctx, time.Now().Add(-stale))) {
-				if insist.Do(ctx, func(ctx context.Context) error { return stream.Purge(ctx, jetstream.WithPurgeSequence(upTo+1)) }) == nil {
-					purged = upTo
-				}
-			}
+		if t.key == leaseKey(true) {
+			in.purge(ctx, stream)
+		} else {
+			in.relieve(ctx, stream, stale)
 		}
 		return nil
 	})
@@ -118,51 +118,88 @@ func (in *intake) read(ctx context.Context, into chan<- jetstream.Msg) error {
 
 // submit lets the reports that arrive during a commit share the next one.
 func (in *intake) submit(ctx context.Context, reports <-chan jetstream.Msg) error {
-	for batch, last := (respond.Batch{Source: Source}), in.committed.Load(); ; {
-		if err := in.responder.Submit(ctx, batch); err != nil {
+	for batches, last := []respond.Batch{{Source: source}}, in.committed.Load(); ; {
+		if err := in.responder.SubmitAll(ctx, batches); err != nil {
 			return err
 		}
 		in.committed.Store(last)
-		batch = respond.Batch{Source: Source, Cursors: map[string]json.RawMessage{}}
-		for more := true; more; more = len(reports) > 0 && len(batch.Alerts) < mostAlerts {
+		batches = nil
+		for count := 0; len(batches) == 0 || len(reports) > 0 && count < mostAlerts; {
 			select {
 			case m := <-reports:
 				meta, _ := m.Metadata() // read has checked it
-				in.add(m, &batch)
-				last = meta.Sequence.Stream
+				b := respond.Batch{Source: source}
+				if agent := cluster.AgentOf(m.Subject()); in.admits(ctx, agent, meta.Timestamp) {
+					b = in.batchOf(agent, m.Headers(), m.Data())
+				} else if ctx.Err() != nil {
+					return nil
+				}
+				batches, count, last = append(batches, b), count+1+len(b.Alerts), meta.Sequence.Stream
 			case <-ctx.Done():
 				return nil
 			}
 		}
-		batch.Cursors[Source], _ = json.Marshal(place{in.created, last}) // a time that was read from JSON
+		reached, _ := json.Marshal(place{in.created, last}) // a time that was read from JSON
+		batches = append(batches, respond.Batch{Source: source, Cursors: map[string]json.RawMessage{source: reached}})
 	}
 }
 
-func (in *intake) add(m jetstream.Msg, batch *respond.Batch) {
+func (in *intake) batchOf(agent string, header nats.Header, data []byte) respond.Batch {
 	var r report
-	agent, err := cluster.AgentOf(m.Subject()), decode(m.Headers(), m.Data(), alertsKind, &r)
+	b, err := respond.Batch{Source: source}, decode(header, data, alertsKind, &r)
 	if in.complain(agent, err); errors.Is(err, errForeign) {
-		return
+		return b
 	} else if err != nil {
-		batch.Lines, batch.Unreadable = batch.Lines+1, batch.Unreadable+1
-		return
+		return respond.Batch{Source: source, Lines: 1, Unreadable: 1}
 	}
-	name := Source + "/" + agent
+	name := source + "/" + agent
 	id, _ := json.Marshal(clip(r.ID, 40)) // it is text
 	if bytes.Equal(in.cursors[name], id) {
-		return
+		return b
 	}
-	in.cursors[name], batch.Cursors[name] = id, id
-	sensor := slices.Contains(in.sensors, agent)
+	in.cursors[name], b.Cursors, b.Lines = id, map[string]json.RawMessage{name: id}, len(r.Alerts)
+	if !slices.Contains(in.sensors, agent) {
+		b.Agent = agent
+	}
 	for _, alert := range r.Alerts {
 		for _, address := range []*netip.Addr{&alert.SrcIP, &alert.DestIP, &alert.Attacker, &alert.Target} {
 			*address = canonical(*address)
 		}
-		if alert.Time = alert.Time.UTC(); !sensor || alert.Host == "" {
-			alert.Host = agent
+		if alert.Time, alert.Host = alert.Time.UTC(), cmp.Or(alert.Host, agent); plausible(&alert) {
+			b.Alerts = append(b.Alerts, alert)
+		} else {
+			b.Unreadable++
 		}
-		// Whoever has taken one host must not be able to have the others acted on unasked.
-		alert.Forgeable = alert.Forgeable || !sensor && (in.anothers(alert.Target, agent) || in.anothers(alert.DestIP, agent))
-		batch.Alerts, batch.Lines = append(batch.Alerts, alert), batch.Lines+1
+	}
+	return b
+}
+
+// plausible holds an agent to what the parsers of logs can yield.
+func plausible(a *alerts.Alert) bool {
+	return a.Time.Year() >= 0 && a.Time.Year() <= 9999 && a.Severity >= 0 && a.Severity <= 4 && min(a.SrcPort, a.DestPort) >= 0 && max(a.SrcPort, a.DestPort) <= 65535
+}
+
+// purge drops what the live run has committed, a moment late for the sake of any dry run beside it.
+func (in *intake) purge(ctx context.Context, stream jetstream.Stream) {
+	for purged, upTo := uint64(0), uint64(0); pause(ctx, time.Second); upTo = in.committed.Load() {
+		if upTo > purged && insist.Do(ctx, func(ctx context.Context) error { return stream.Purge(ctx, jetstream.WithPurgeSequence(upTo+1)) }) == nil {
+			purged = upTo
+		}
+	}
+}
+
+// relieve is a dry run's purge. It leaves alerts to a later live run, unless they would soon hold the agents up.
+func (in *intake) relieve(ctx context.Context, stream jetstream.Stream, stale time.Duration) {
+	for pause(ctx, 2*time.Second) {
+		upTo := in.committed.Load()
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(">"))
+		if err != nil || upTo == 0 || in.liveSince(ctx, time.Now().Add(-stale)) {
+			continue
+		}
+		for subject, count := range info.State.Subjects {
+			if count > reportsOfAgent/2 || info.State.Bytes > alertBytes/2 {
+				_ = stream.Purge(ctx, jetstream.WithPurgeSequence(upTo+1), jetstream.WithPurgeSubject(subject)) // the next round tries again
+			}
+		}
 	}
 }

@@ -161,7 +161,7 @@ func (r *relay) Execute(ctx context.Context, agent, plugin string, errands []res
 func (r *relay) deliver(ctx context.Context, agent, plugin string, errands []respond.Errand) ([]answer, error) {
 	m, known := r.member(agent)
 	if !known {
-		return nil, fmt.Errorf("%w: %s has been revoked", respond.ErrRefused, agent)
+		return nil, respond.ErrUnanswered
 	}
 	o := order{ID: rand.Text(), Agent: agent, Origin: m.Origin, Plugin: plugin}
 	for _, e := range errands {

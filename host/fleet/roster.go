@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -37,7 +36,10 @@ type Roster struct {
 	mutex     sync.RWMutex
 	members   map[string]*member
 	byAddress map[netip.Addr][]string
-	unsaved   map[string]bool
+	// unheard holds those that have been waited for in vain.
+	unsaved, unheard map[string]bool
+	revoked          map[string]time.Time
+	began            time.Time
 	// changed is signalled when an agent comes, goes or changes.
 	changed chan struct{}
 
@@ -52,11 +54,14 @@ type member struct {
 	// seen is zero until this controller hears it, and due is when it has been silent for too long.
 	seen, due time.Time
 	away      bool
+	// twin is when another machine last used its credential.
+	twin time.Time
 }
 
 func followRoster(ctx context.Context, conn *nats.Conn, bucket jetstream.KeyValue, log *slog.Logger) (*Roster, error) {
 	r := &Roster{
-		members: map[string]*member{}, byAddress: map[netip.Addr][]string{}, unsaved: map[string]bool{}, changed: make(chan struct{}, 1),
+		members: map[string]*member{}, byAddress: map[netip.Addr][]string{}, changed: make(chan struct{}, 1),
+		unsaved: map[string]bool{}, revoked: map[string]time.Time{}, unheard: map[string]bool{}, began: time.Now(),
 		log: log, complaints: rate.Sometimes{First: 10, Interval: time.Minute},
 	}
 	watcher, err := insist.Get(ctx, func(context.Context) (jetstream.KeyWatcher, error) {
@@ -99,6 +104,7 @@ func (r *Roster) load(entry jetstream.KeyValueEntry) {
 	defer r.mutex.Unlock()
 	if name := cluster.AgentOf(entry.Key()); entry.Operation() != jetstream.KeyValuePut {
 		r.replace(name, nil)
+		r.revoked[name], r.unheard[name] = entry.Created(), false
 	} else if r.members[name] == nil {
 		r.complain(name, r.enrol(name, entry.Value()))
 	}
@@ -122,12 +128,15 @@ func (r *Roster) hear(m *nats.Msg) {
 		r.log.Info("an agent is back", "agent", name)
 		signal(r.changed)
 	}
+	if h.Counts.LastLine = h.Counts.LastLine.UTC(); h.Counts.LastLine.After(time.Now()) || h.Counts.LastLine.Unix() < 0 {
+		h.Counts.LastLine = time.Time{}
+	}
 	agent.counts, agent.seen, agent.due, agent.away = h.Counts, time.Now(), time.Now().Add(silence), false
 }
 
 func (r *Roster) complain(name string, err error) {
 	if err != nil && !errors.Is(err, errForeign) {
-		r.complaints.Do(func() { r.log.Warn("an agent's message cannot be read", "agent", name, "error", err) })
+		r.complaints.Do(func() { r.log.Warn("an agent's message is passed over", "agent", name, "error", err) })
 	}
 }
 
@@ -143,6 +152,10 @@ func (r *Roster) enrol(name string, written json.RawMessage) error {
 	}
 	slices.SortFunc(m.Addresses, netip.Addr.Compare)
 	m.Addresses = slices.Compact(m.Addresses)
+	if old := r.members[name]; old != nil && old.Origin != m.Origin && !old.away && time.Since(old.seen) < heartbeat*3/2 {
+		old.twin = time.Now()
+		return errors.New("another machine, or another store, is alive under this credential, and keeps the name")
+	}
 	r.replace(name, m)
 	return nil
 }
@@ -211,25 +224,32 @@ func (r *Roster) member(name string) (member, bool) {
 	return member{}, false
 }
 
-// Find implements [respond.Fleet].
-func (r *Roster) Find(nameOrAddress, reporter string) (string, error) {
+// Knows implements [respond.Fleet].
+func (r *Roster) Knows(agent string) bool {
+	_, known := r.member(agent)
+	return known
+}
+
+// Holders implements [respond.Fleet].
+func (r *Roster) Holders(address netip.Addr) []string {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
-	if name := strings.ToLower(nameOrAddress); r.members[name] != nil {
-		return name, nil
-	}
-	address, err := netip.ParseAddr(nameOrAddress)
-	switch holders := r.byAddress[canonical(address)]; {
-	case err != nil:
-		return "", fmt.Errorf("no agent is named %.80q", nameOrAddress)
-	case len(holders) == 0:
-		return "", fmt.Errorf("no agent has the address %s", address)
-	case len(holders) == 1:
-		return holders[0], nil
-	case slices.Contains(holders, reporter):
-		return reporter, nil
-	default:
-		return "", fmt.Errorf("%d agents have the address %s, among them %s and %s", len(holders), address, holders[0], holders[1])
+	return slices.Clone(r.byAddress[address])
+}
+
+// admits waits for the heartbeat of an agent whose report has outrun it. It is false if the agent has been revoked since.
+func (r *Roster) admits(ctx context.Context, agent string, sent time.Time) bool {
+	for until := time.Now().Add(time.Second); ; {
+		r.mutex.Lock()
+		revoked := sent.Before(r.revoked[agent])
+		settled := revoked || r.members[agent] != nil || r.unheard[agent]
+		if now := time.Now(); !settled && now.After(until) && now.Sub(r.began) > heartbeat+time.Second {
+			r.unheard[agent] = true
+		}
+		r.mutex.Unlock()
+		if settled || !pause(ctx, 10*time.Millisecond) {
+			return settled && !revoked
+		}
 	}
 }
 
@@ -244,15 +264,7 @@ func (r *Roster) Away(agent string) bool {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
 	m := r.members[agent]
-	return m != nil && m.away
-}
-
-// anothers reports whether an address is that of an agent other than one.
-func (r *Roster) anothers(address netip.Addr, agent string) bool {
-	r.mutex.RLock()
-	defer r.mutex.RUnlock()
-	holders := r.byAddress[address]
-	return len(holders) > 1 || len(holders) == 1 && holders[0] != agent
+	return m == nil || m.away
 }
 
 // Agents lists them all: those that are away first, and then by name.
@@ -263,7 +275,7 @@ func (r *Roster) Agents() []respond.Agent {
 	for _, name := range slices.Sorted(maps.Keys(r.members)) {
 		m := r.members[name]
 		s := respond.Agent{
-			Name: name, Alive: !m.away && !m.seen.IsZero(), LastSeen: m.seen.UTC(), Version: clip(m.Version, 100),
+			Name: name, Alive: !m.away && !m.seen.IsZero(), Duplicate: time.Since(m.twin) < 2*heartbeat, LastSeen: m.seen.UTC(), Version: clip(m.Version, 100),
 			Addresses: m.Addresses, Plugins: map[string][]string{}, SourceCounts: m.counts,
 		}
 		for plugin, info := range m.Plugins {

@@ -73,16 +73,21 @@ func (m *Model) Addresses(memory *Memory) map[string]string {
 	return addresses
 }
 
-// Instance is one of a component. Address is the first that the inventory gives it, if any.
-type Instance struct{ Name, Component, Address string }
+// Instance is one of a component. Its Addresses are canonical, and may be names.
+type Instance struct {
+	Name, Component string
+	Addresses       []string
+}
 
 // Inventory returns the instances by name. The caller must not change it.
 func (m *Model) Inventory() map[string]Instance { return m.inventory }
 
-// AddressOf returns an instance's own address or, if it takes any, the one that it has taken.
+// AddressOf returns an instance's first address or, if it takes any, the one that it has taken.
 func (m *Model) AddressOf(instance string, memory *Memory) string {
-	if address := m.inventory[instance].Address; address != anyAddress {
-		return address
+	if own := m.inventory[instance].Addresses; len(own) == 0 {
+		return ""
+	} else if own[0] != anyAddress {
+		return own[0]
 	}
 	return m.Addresses(memory)[instance]
 }

@@ -19,7 +19,7 @@ func (l *loader) loadAlerts(own yamldoc.Node) {
 		}
 	}
 	l.forInstances(func(i *instance) {
-		l.inventory[i.Name] = Instance{Name: i.Name, Component: i.component.Name, Address: append(slices.Clip(i.addresses), "")[0]}
+		l.inventory[i.Name] = Instance{Name: i.Name, Component: i.component.Name, Addresses: i.addresses}
 		target := &watched{i.Name, l.alertList(i.component.fields.Get("alerts"))}
 		switch w := watches[i.component]; {
 		case w == nil:

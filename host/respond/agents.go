@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/riposte-irs/riposte/sdk"
@@ -13,11 +15,13 @@ import (
 // Fleet reaches the plugins of other hosts, through their agents. It must be safe for concurrent use, and only
 // Execute may wait. Tell the responder of a change in its answers with [Responder.Recheck].
 type Fleet interface {
-	// Find returns the agent with a name or an address. Of several with the address, it takes the reporter.
-	Find(nameOrAddress, reporter string) (agent string, err error)
+	// Knows reports whether there is an agent of a name, which is in lower case.
+	Knows(agent string) bool
+	// Holders returns the agents that say that they have an address.
+	Holders(netip.Addr) []string
 	// Plugins describes the calls that an agent allows.
 	Plugins(agent string) map[string]sdk.Info
-	// Away reports whether an agent is known, and does not answer.
+	// Away reports whether an agent does not answer, or is gone.
 	Away(agent string) bool
 	// Execute is [Executor.Execute] on an agent's host.
 	Execute(ctx context.Context, agent, plugin string, errands []Errand) []sdk.Answer
@@ -43,7 +47,12 @@ var (
 // awayError makes an incident wait where another error would hold it.
 type awayError struct{ agent string }
 
-func (e awayError) Error() string { return "until agent " + e.agent + " is back" }
+func (e awayError) Error() string {
+	if strings.HasPrefix(e.agent, controllerPrefix) {
+		return "until " + e.agent + " is the owner again"
+	}
+	return "until agent " + e.agent + " is back"
+}
 
 // Recheck has the incidents that are not under way looked at again.
 func (r *Responder) Recheck(ctx context.Context) error {
@@ -57,8 +66,42 @@ func (r *Responder) Recheck(ctx context.Context) error {
 	})
 }
 
-func (l *loop) away(agent string) bool {
-	return agent != "" && l.Live && l.Fleet != nil && l.Fleet.Away(agent)
+// away takes what [Call.place] returns.
+func (l *loop) away(place string) bool {
+	if machine, is := strings.CutPrefix(place, controllerPrefix); is {
+		return l.Live && machine != l.Machine
+	}
+	return place != "" && l.Live && l.Fleet != nil && l.Fleet.Away(place)
+}
+
+// find returns the agent with a name or an address. Of several with the address, it takes the reporter.
+func (l *loop) find(nameOrAddress, reporter string) (string, error) {
+	if name := strings.ToLower(nameOrAddress); l.Fleet.Knows(name) {
+		return name, nil
+	}
+	address, err := netip.ParseAddr(nameOrAddress)
+	if err != nil {
+		return "", fmt.Errorf("no agent is named %.80q", nameOrAddress)
+	}
+	switch holders := l.holdersOf(address.Unmap()); {
+	case len(holders) == 0:
+		return "", fmt.Errorf("no agent has the address %s", address)
+	case len(holders) == 1:
+		return holders[0], nil
+	case slices.Contains(holders, reporter):
+		return reporter, nil
+	default:
+		return "", fmt.Errorf("%d agents have the address %s, among them %s and %s", len(holders), address, holders[0], holders[1])
+	}
+}
+
+// pin ties a call to this controller if its plugin acts on this machine, so that another neither repeats it nor
+// takes it for undone.
+func (l *loop) pin(call *Call, config *Config) (pinned bool) {
+	if pinned = l.Machine != "" && call.place() == "" && config.OnMachine[call.Plugin]; pinned {
+		call.Machine = l.Machine
+	}
+	return pinned
 }
 
 // agentFor returns the agent that a binding names, and what its plugin says of the call.
@@ -68,7 +111,7 @@ func (l *loop) agentFor(b bound, values map[string]string) (agent string, action
 	}
 	name, err := b.agentName(values)
 	if err == nil {
-		agent, err = l.Fleet.Find(name, values["host"])
+		agent, err = l.find(name, values["host"])
 	}
 	if err != nil {
 		return "", action, err
@@ -104,9 +147,9 @@ func (l *loop) reachable(i *incident, step *Step) error {
 		}
 	}
 	for _, call := range calls {
-		if call != nil && l.away(call.Agent) {
+		if call != nil && l.away(call.place()) {
 			i.wantsAgent = true
-			return awayError{call.Agent}
+			return awayError{call.place()}
 		}
 	}
 	return nil
@@ -121,8 +164,8 @@ func (l *loop) park(a *lane) {
 	for _, d := range slices.Concat(a.due, a.retries) {
 		if i := l.awaiting(d); i != nil {
 			step := i.Step
-			l.noteStep(i, "deferred", bySafety, awayError{a.agent}.Error())
-			step.Awaits, i.Aside = a.agent, append(i.Aside, step)
+			l.noteStep(i, "deferred", bySafety, awayError{a.place}.Error())
+			step.Awaits, step.Sent, i.Aside = a.place, d.Sent, append(i.Aside, step)
 			i.Step, i.Status, i.Reason, i.Chosen, i.ChosenBy = nil, Waiting, "", "", ""
 			l.takeDeferred(i)
 			l.stir(i)
@@ -141,7 +184,7 @@ func (l *loop) resume(i *incident) bool {
 	i.Aside = slices.Delete(i.Aside, at, at+1)
 	l.noteStep(i, "resumed", bySafety, "")
 	for _, a := range l.lanes {
-		a.parked = a.parked && a.agent != i.Step.Awaits // it may be away again by the time that the lane is looked at
+		a.parked = a.parked && a.place != i.Step.Awaits // it may be away again by the time that the lane is looked at
 	}
 	return true
 }
@@ -160,21 +203,30 @@ func (i *incident) dropAside(step string) {
 // pending reports whether a step has begun and not ended.
 func (i *incident) pending(step string) bool { return i.isAt(step) || i.aside(step) != nil }
 
-// refused gives up a call that an agent will not run.
+// refused gives up an apply that an agent will not run, and lifts what it has since come to protect.
 func (l *loop) refused(d *delivery, err error) {
 	i := l.incidents[d.Incident]
-	if d.call().Op != sdk.Apply || i == nil || !i.isAt(d.Step) && i.effect(d.Step) == nil || i.isAt(d.Step) && l.binding(i.Step.Action).notifies() {
+	switch {
+	case d.Op == sdk.Undo:
+		l.failed(d, err)
+		return
+	case d.Op == sdk.Status && (i == nil || i.effect(d.Step) == nil):
+		return
+	case d.call().Op != d.Op, i == nil, !i.isAt(d.Step) && i.effect(d.Step) == nil, i.isAt(d.Step) && l.binding(i.Step.Action).notifies():
 		l.giveUp(d, err.Error())
 		return
 	}
-	l.changed[d.record()] = nil
+	if d.Op == sdk.Apply {
+		l.changed[d.record()] = nil
+	}
 	if i.Refused == nil {
 		i.Refused = map[string]string{}
 	}
-	if e := i.effect(d.Step); e != nil {
+	e := i.effect(d.Step)
+	if !i.isAt(d.Step) {
 		i.Refused[e.Action] = err.Error()
-	} else {
-		i.Refused[i.Step.Action] = err.Error()
+	} else if i.Refused[i.Step.Action] = err.Error(); e != nil && d.failures == 0 {
+		l.release(i, *e) // it never ran, so there is nothing to undo
 	}
 	l.abandon(i, d.Step, bySafety, err.Error())
 }

@@ -2,8 +2,8 @@ package respond_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 	"sync"
 	"testing"
@@ -39,11 +39,14 @@ type hosts struct {
 	away     map[string]bool
 }
 
-func (h *hosts) Find(name, _ string) (string, error) {
-	if h.machines[name] == nil {
-		return "", errors.New("no agent is named " + name)
+func (h *hosts) Knows(agent string) bool { return h.machines[agent] != nil }
+
+// Holders has both claim every address but one.
+func (h *hosts) Holders(address netip.Addr) []string {
+	if address.String() == "10.0.0.9" {
+		return []string{"web0"}
 	}
-	return name, nil
+	return []string{"web0", "web1"}
 }
 
 func (h *hosts) Plugins(agent string) map[string]sdk.Info {
@@ -78,7 +81,7 @@ func networkConfig(t *testing.T, bindings map[string]respond.Binding) respond.Co
 	return respond.Config{Model: loaded, Safety: respond.DefaultSafety(), Bindings: bindings}
 }
 
-func fleetScenario(t *testing.T, test func(fleetRig)) {
+func fleetScenario(t *testing.T, test func(fleetRig), adjust ...func(*rig)) {
 	t.Helper()
 	h := &hosts{machines: map[string]*machine{"web0": {blocks: map[string]time.Time{}}, "web1": {blocks: map[string]time.Time{}}}, away: map[string]bool{}}
 	scenario(t, func(r *rig) { test(fleetRig{r, h}) }, func(r *rig) {
@@ -87,6 +90,9 @@ func fleetScenario(t *testing.T, test func(fleetRig)) {
 			"server.reboot":  {Agent: "{instance}", Plugin: "machine", Call: "reboot"},
 			"server.unblock": {Undo: "block"},
 		})
+		for _, change := range adjust {
+			change(r)
+		}
 		r.config.Fleet = h
 	})
 }
@@ -223,4 +229,64 @@ func TestBindingsOfANetworkAreChecked(t *testing.T) {
 			t.Errorf("%s %+v: %s, %v; want %q", c.key, c.binding, got, err, c.want)
 		}
 	}
+}
+
+func TestARefusedUndoIsTriedUntilItWorks(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.raise(alert("scan", mallory))
+		web0 := r.machines["web0"]
+		web0.with(func() {
+			web0.before = func(_ context.Context, call sdk.Call) error {
+				return map[sdk.Op]error{sdk.Undo: respond.ErrRefused}[call.Op]
+			}
+		})
+		r.pass(time.Hour)
+		r.stands("1", respond.Running, "trying again")
+		web0.with(func() { web0.before = nil })
+		r.pass(time.Minute)
+		r.calledOn("web0", blockMallory, "undo block "+mallory)
+		r.allClosed()
+	})
+}
+
+func TestARejectedCallThatWasSentIsAskedAbout(t *testing.T) {
+	for force, event := range map[sdk.Force]string{sdk.InForce: "done", sdk.NotInForce: "withdrawn"} {
+		fleetScenario(t, func(r fleetRig) {
+			web0 := r.machines["web0"]
+			web0.rebooted, web0.before = force, func(_ context.Context, call sdk.Call) error {
+				if call.Action != "reboot" || call.Op != sdk.Apply {
+					return nil
+				}
+				r.Lock()
+				defer r.Unlock()
+				r.away["web0"] = true
+				return respond.ErrUnanswered
+			}
+			r.raise(alert("exploit", mallory))
+			r.order(respond.Reject, "1.2", "")
+			web0.with(func() { web0.before = nil })
+			r.setAway(false)
+			r.pass(time.Second)
+			r.calledOn("web0", blockMallory)
+			if entries := r.store.entries(event); len(entries) == 0 || entries[len(entries)-1].Step != "1.2" {
+				t.Errorf("with the reboot %v, the entries %s are %+v", force, event, entries)
+			}
+		})
+	}
+}
+
+func TestAControllersOwnFirewallIsLeftToIt(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.raise(alert("scan", mallory))
+		r.called(blockMallory)
+		r.options.Machine = "b"
+		r.crash(time.Second)
+		r.pass(20 * time.Minute)
+		r.stands("1", respond.Waiting, "until controller a is the owner again")
+		r.called()
+		r.options.Machine = "a"
+		r.crash(time.Second)
+		r.pass(11 * time.Minute)
+		r.called("undo block " + mallory)
+	}, func(r *rig) { r.options.Machine, r.config.OnMachine = "a", map[string]bool{"machine": true} })
 }

@@ -26,6 +26,8 @@ func (l *loop) land(a *lane, answers []sdk.Answer) {
 	a.flying, a.parked = nil, false
 	for n, d := range flown {
 		switch answer := answers[n]; {
+		case errors.Is(answer.Err, ErrRefused):
+			l.refused(d, answer.Err)
 		case d.Op == sdk.Status:
 			if i := l.incidents[d.Incident]; i != nil && answer.Err == nil && answer.Force == sdk.NotInForce {
 				if e := i.effect(d.Step); e != nil && e.Key == d.Key {
@@ -35,8 +37,6 @@ func (l *loop) land(a *lane, answers []sdk.Answer) {
 		case errors.Is(answer.Err, ErrUnanswered):
 			d.unsure, d.notBefore = true, l.now.Add(firstRetry/10)
 			a.retries = append(a.retries, d)
-		case errors.Is(answer.Err, ErrRefused):
-			l.refused(d, answer.Err)
 		case answer.Err != nil:
 			l.failed(d, answer.Err)
 		case d.call().Op != sdk.Status || answer.Force == sdk.InForce:

@@ -16,7 +16,9 @@ const durationArg = "duration"
 
 // Call is a call to a plugin, with its arguments filled in.
 type Call struct {
-	Agent      string   `json:"agent,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Machine is set, in a fleet, if it acts on the controller that made it.
+	Machine    string   `json:"machine,omitempty"`
 	Plugin     string   `json:"plugin"`
 	Action     string   `json:"call"`
 	Args       sdk.Args `json:"args,omitempty"`
@@ -46,13 +48,19 @@ func (c *Call) String() string {
 // identity is the same for calls that one undo would lift together.
 func (c *Call) identity() string { return c.spell(durationArg) }
 
-// lane names the plugin, and the agent that it is on.
-func (c *Call) lane() string {
-	if c.Agent == "" {
-		return c.Plugin
+// controllerPrefix begins no agent's name.
+const controllerPrefix = "controller "
+
+// place is the agent or the controller that it must run on, if any.
+func (c *Call) place() string {
+	if c.Machine != "" {
+		return controllerPrefix + c.Machine
 	}
-	return c.Plugin + "@" + c.Agent
+	return c.Agent
 }
+
+// lane names the plugin, and the host that it is on.
+func (c *Call) lane() string { return strings.TrimSuffix(c.Plugin+"@"+c.Agent+c.Machine, "@") }
 
 func (c *Call) spell(without string) string {
 	words := []string{c.lane(), c.Action}

@@ -25,6 +25,8 @@ type Config struct {
 	// Protected adds to the addresses that [Options.Discover] finds.
 	Protected []netip.Prefix
 	Executors map[string]Executor
+	// OnMachine holds the executors that act on the machine that they run on.
+	OnMachine map[string]bool
 	// Fleet is for the bindings that name an agent.
 	Fleet Fleet
 	// Bindings is by action of the model, or of a component, as in server.clean. An action without one is a task
@@ -42,6 +44,8 @@ type Options struct {
 	Log *slog.Logger
 	// Discover lists the addresses that this machine depends on. It defaults to [DiscoverProtected].
 	Discover func() ([]Protected, error)
+	// Machine tells this controller's machine from the others of a fleet.
+	Machine string
 	// Ownership, if set, ends when another responder takes the store over. Run then stops at once, with its cause.
 	Ownership context.Context
 }

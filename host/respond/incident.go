@@ -18,6 +18,8 @@ type Incident struct {
 	// Attacker is an IPv4 address or an IPv6 /64. Target is an address, or else the host that reported.
 	Attacker string `json:"attacker,omitempty"`
 	Target   string `json:"target,omitempty"`
+	// Among is the agent that it is about, if several have the target's address.
+	Among string `json:"among,omitempty"`
 	// Spans is set if the model covers a network. Target is then the first of Targets.
 	Spans   bool     `json:"spans,omitempty"`
 	Targets []string `json:"targets,omitempty"`
@@ -41,7 +43,9 @@ type Incident struct {
 // Against names the target, or the first few of them.
 func (i Incident) Against() string {
 	const shown = 3
-	if len(i.Targets) > shown {
+	if i.Among != "" {
+		return i.Target + " on " + i.Among
+	} else if len(i.Targets) > shown {
 		return strings.Join(i.Targets[:shown], ", ") + ", …"
 	}
 	return cmp.Or(strings.Join(i.Targets, ", "), i.Target)
@@ -78,9 +82,12 @@ type Step struct {
 	ApprovedBy string    `json:"approved_by,omitempty"`
 	Expires    time.Time `json:"expires,omitzero"`
 	Began      time.Time `json:"began,omitzero"`
-	// Awaits is the agent for which it has been put aside, if it ever was.
-	Awaits   string         `json:"awaits,omitempty"`
-	Outcomes []host.Outcome `json:"outcomes"`
+	// Awaits is the agent for which it has been put aside, if it ever was. If it had been Sent by then and is
+	// Withdrawn, the agent is only asked whether it ran.
+	Sent      bool           `json:"sent,omitempty"`
+	Withdrawn bool           `json:"withdrawn,omitempty"`
+	Awaits    string         `json:"awaits,omitempty"`
+	Outcomes  []host.Outcome `json:"outcomes"`
 	// Before holds the values that its outcomes would replace.
 	Before map[string]any `json:"before,omitempty"`
 }
@@ -113,6 +120,9 @@ type incident struct {
 	Lifted time.Time `json:"lifted,omitzero"`
 	// Deferred holds the alerts that came while a containment was being lifted.
 	Deferred []alerts.Alert `json:"deferred,omitempty"`
+	// Reporter is the host that {host} stands for, and Hearsay an agent that has spoken of another's.
+	Reporter string `json:"reporter,omitempty"`
+	Hearsay  string `json:"hearsay,omitempty"`
 	// Refused says, by action, why an agent would not run it.
 	Refused map[string]string `json:"refused,omitempty"`
 
@@ -150,18 +160,18 @@ func (i *incident) set(values map[string]any) error {
 
 // pair is what an incident's alerts have in common.
 type pair struct {
-	attacker, target string
-	spans            bool
+	attacker, target, among string
+	spans                   bool
 }
 
-func pairOf(attacker, target string, spans bool) pair {
+func pairOf(attacker, target, among string, spans bool) pair {
 	if spans {
 		target = ""
 	}
-	return pair{attacker, target, spans}
+	return pair{attacker, target, among, spans}
 }
 
-func (i *incident) pair() pair { return pairOf(i.Attacker, i.Target, i.Spans) }
+func (i *incident) pair() pair { return pairOf(i.Attacker, i.Target, i.Among, i.Spans) }
 
 func (i *incident) lastActive() time.Time {
 	if i.LastStep.After(i.LastAlert) {

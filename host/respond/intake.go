@@ -15,6 +15,8 @@ import (
 // Batch is what a source has read.
 type Batch struct {
 	Source string
+	// Agent, if set, has sent it, and is believed only about its own host.
+	Agent  string
 	Alerts []alerts.Alert
 	// Lines counts all that was read, and Unreadable what could not be.
 	Lines, Unreadable int
@@ -42,7 +44,11 @@ const (
 func (l *loop) take(b Batch) {
 	for _, alert := range b.Alerts {
 		l.control.Alerts.Received++
-		reason, err := l.merge(alert)
+		if alert.Time.After(l.now) {
+			alert.Time = l.now.UTC()
+		}
+		w := l.vouch(&alert, b.Agent)
+		reason, err := l.merge(alert, w)
 		if reason == "" {
 			continue
 		}
@@ -57,25 +63,26 @@ func (l *loop) take(b Batch) {
 }
 
 // merge moves an alert's incident, or returns why the alert is dropped.
-func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
+func (l *loop) merge(alert alerts.Alert, w witness) (dropped string, err error) {
 	attacker, target, spans := attackerOf(alert.Attacker), clip(alert.Host, 255), l.tracker.SpansHosts()
 	if alert.Target.IsValid() {
 		target = alert.Target.Unmap().String()
 	} else if attacker == "" && target == "" && alert.DestIP.IsValid() {
 		target = alert.DestIP.String() // only so that an operator hears of it: it never fills a call
 	}
-	i, known := l.byPair[pairOf(attacker, target, spans)]
+	i, known := l.byPair[pairOf(attacker, target, w.among, spans)]
 	switch {
 	case !alert.Time.IsZero() && l.now.Sub(alert.Time) > l.Safety.Stale:
 		return "stale", nil
 	case attacker == "" && target == "":
 		return "not_actionable", nil
 	case !known:
-		i = &incident{Incident: Incident{Attacker: attacker, Target: target, Spans: spans, Status: Watching, Opened: l.now}, track: l.tracker.Start()}
+		i = &incident{Incident: Incident{Attacker: attacker, Target: target, Among: w.among, Spans: spans, Status: Watching, Opened: l.now}, track: l.tracker.Start()}
 	case i.underWay() && l.lifts(i.Step) && len(i.Deferred) < mostDeferred:
 		// The state still says that the attacker is contained, so the rules would pass over the alert.
 		l.control.Alerts.Merged++
 		i.Deferred, i.Alerts, i.LastAlert = append(i.Deferred, alert), i.Alerts+1, l.now
+		i.hear(alert, w)
 		l.touch(i)
 		return "", nil
 	}
@@ -105,6 +112,7 @@ func (l *loop) merge(alert alerts.Alert) (dropped string, err error) {
 	}
 	if i.Alerts, i.LastAlert = i.Alerts+1, l.now; matched {
 		i.heed(alert)
+		i.hear(alert, w)
 		if spans && target != "" && len(i.Targets) < mostTargets && !slices.Contains(i.Targets, target) {
 			i.Targets = append(i.Targets, target)
 		}
@@ -127,7 +135,7 @@ func (l *loop) takeDeferred(i *incident) {
 }
 
 func (l *loop) apply(i *incident, alert alerts.Alert) (matched bool, err error) {
-	if alert.Time.IsZero() || alert.Time.After(l.now) {
+	if alert.Time.IsZero() {
 		alert.Time = l.now.UTC()
 	}
 	proven := i.proven

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"log/slog"
 	"time"
+
+	"github.com/riposte-irs/riposte/host"
 )
 
 // loop is the state machine. It reads no clock and does no I/O but discovery, so a replay can drive it too.
@@ -25,6 +27,7 @@ type loop struct {
 	lanes     map[string]*lane
 	cursors   map[string]json.RawMessage
 	guard     guard
+	byAddress map[string][]host.Instance
 	undone    map[string]bool // the bindings that another undoes
 
 	alarms    alarms

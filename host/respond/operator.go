@@ -136,11 +136,15 @@ func (l *loop) answerAside(i *incident, o Order) error {
 		return fmt.Errorf("%w: step %s has begun, and waits %w", ErrConflict, step.ID, awayError{step.Awaits})
 	}
 	i.Rejected = append(i.Rejected, step.Action)
+	if step.Withdrawn = step.Sent && !step.Call.Reversible; step.Withdrawn {
+		o.Why = strings.TrimPrefix(o.Why+"; it may have run already, which the agent will be asked", "; ")
+	} else {
+		i.dropAside(step.ID)
+	}
 	l.note(i, Entry{Event: "rejected", By: o.By, Why: o.Why, Step: step.ID, Action: step.Action, Call: step.Call.String()})
 	if e := i.effect(step.ID); e != nil {
 		l.lift(i, *e, "undo", o.By, o.Why)
 	}
-	i.dropAside(step.ID)
 	l.stir(i)
 	return nil
 }

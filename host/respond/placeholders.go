@@ -24,7 +24,7 @@ func (b bound) samples(spans bool) map[string]string {
 func (b bound) valuesOf(i *incident) map[string]string {
 	latest := i.Evidence[len(i.Evidence)-1]
 	values := map[string]string{
-		"attacker": i.Attacker, "target": "", "host": latest.Host, "signature": latest.Signature, "incident": i.ID,
+		"attacker": i.Attacker, "target": "", "host": cmp.Or(i.Reporter, latest.Host), "signature": latest.Signature, "incident": i.ID,
 		"instance": b.instance, "address": i.track.AddressOf(b.instance),
 	}
 	if latest.Target.IsValid() {

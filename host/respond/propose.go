@@ -79,6 +79,7 @@ func (l *loop) callFor(i *incident, b bound) (call *Call, err error) {
 	}
 	if err == nil {
 		call.Agent = agent
+		l.pin(call, &l.Config)
 	}
 	return call, err
 }

@@ -40,7 +40,7 @@ func (d *delivery) call() sdk.Call {
 
 // lane is the queue of one plugin, so one that hangs holds up no other.
 type lane struct {
-	agent, plugin string
+	agent, place, plugin string
 	// parked is set once the steps that wait for it have been put aside, since its agent is away.
 	parked  bool
 	due     []*delivery
@@ -62,7 +62,7 @@ func (a *lane) queued() int { return len(a.due) + len(a.retries) }
 func (l *loop) lane(of *Call) *lane {
 	name := of.lane()
 	if l.lanes[name] == nil {
-		l.lanes[name] = &lane{agent: of.Agent, plugin: of.Plugin, size: 1}
+		l.lanes[name] = &lane{agent: of.Agent, place: of.place(), plugin: of.Plugin, size: 1}
 	}
 	return l.lanes[name]
 }
@@ -80,7 +80,7 @@ func (l *loop) send(d *delivery) {
 func (l *loop) board(a *lane) []Errand {
 	if len(a.flying) > 0 {
 		return nil
-	} else if l.away(a.agent) {
+	} else if l.away(a.place) {
 		l.park(a)
 		return nil
 	}
@@ -140,6 +140,9 @@ func (l *loop) stillWanted(d *delivery) bool {
 	err := l.permit(d.Call)
 	if err == nil && l.awaiting(d) != nil && !d.unsure && l.now.Sub(i.Step.Began) > l.Safety.Stale {
 		err = protectedError{errors.New("it has been queued for too long")}
+	}
+	if err == nil && l.awaiting(d) != nil && !d.unsure && i.Step.Withdrawn {
+		err = protectedError{errors.New("it was rejected, and has not run")}
 	}
 	switch {
 	case err == nil:

@@ -38,6 +38,7 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 			d := new(delivery)
 			if err = json.Unmarshal(data, d); err == nil {
 				d.unsure = d.Sent
+				l.pin(d.Call, &config)
 				l.lane(d.Call).add(d)
 			}
 		}
@@ -48,6 +49,9 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 	for _, r := range stored {
 		l.incidents[r.ID], l.byPair[r.pair()] = r.incident, r.incident
 		for _, e := range r.Effects {
+			if l.pin(e.Call, &config) { // the store has been moved to the cluster since
+				l.touch(r.incident)
+			}
 			l.holders[e.Call.identity()]++
 		}
 	}
@@ -57,8 +61,8 @@ func (l *loop) restore(ctx context.Context, config Config, records map[string]js
 // reload changes nothing if it fails.
 func (l *loop) reload(ctx context.Context, config Config) error {
 	for name, a := range l.lanes {
-		if a.agent == "" && config.Executors[name] == nil && l.Executors[name] != nil && (a.queued()+len(a.flying) > 0 || l.holdsWith(name)) {
-			return fmt.Errorf("plugin %s still has calls in force or queued; keep it under that name until they are undone", name)
+		if a.agent == "" && config.Executors[a.plugin] == nil && l.Executors[a.plugin] != nil && (a.queued()+len(a.flying) > 0 || l.holdsWith(name)) {
+			return fmt.Errorf("plugin %s still has calls in force or queued; keep it under that name until they are undone", a.plugin)
 		}
 	}
 	learned, err := l.learner.Save()
@@ -96,7 +100,7 @@ func (l *loop) configure(ctx context.Context, config Config, learned []byte, sto
 		return err
 	}
 	l.Config, l.planner, l.guard, l.verifyAt = config, p, guard{}, l.now
-	l.undone = map[string]bool{}
+	l.undone, l.byAddress = map[string]bool{}, instancesByAddress(p.tracker.Inventory())
 	for key, b := range config.Bindings {
 		owner, _, _ := strings.Cut(key, ".")
 		l.undone[b.Undo], l.undone[owner+"."+b.Undo] = true, true

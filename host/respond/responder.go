@@ -142,7 +142,7 @@ func (r *Responder) fly(ctx context.Context, a *lane, errands []Errand) {
 			answers = executor.Execute(ctx, calls)
 		}
 		if len(answers) != len(errands) {
-			answers = slices.Repeat([]sdk.Answer{{Err: fmt.Errorf("plugin %s is not configured, or gave no answer", a.plugin)}}, len(errands))
+			answers = slices.Repeat([]sdk.Answer{{Err: fmt.Errorf("plugin %s gave no answer, or is no longer configured under that name", a.plugin)}}, len(errands))
 		}
 		// If the loop has stopped, the deliveries are still in the store.
 		_ = r.do(ctx, func(context.Context) error {
@@ -175,12 +175,17 @@ func (r *Responder) do(ctx context.Context, work func(context.Context) error) er
 }
 
 // Submit takes in alerts. An empty batch makes a source known, so that its silence shows.
-func (r *Responder) Submit(ctx context.Context, b Batch) error {
+func (r *Responder) Submit(ctx context.Context, b Batch) error { return r.SubmitAll(ctx, []Batch{b}) }
+
+// SubmitAll takes in several batches with one commit.
+func (r *Responder) SubmitAll(ctx context.Context, batches []Batch) error {
 	return r.do(ctx, func(context.Context) error {
-		counts := r.sources[b.Source]
-		counts.Add(b, r.loop.now)
-		r.sources[b.Source] = counts
-		r.loop.take(b)
+		for _, b := range batches {
+			counts := r.sources[b.Source]
+			counts.Add(b, r.loop.now)
+			r.sources[b.Source] = counts
+			r.loop.take(b)
+		}
 		return nil
 	})
 }

@@ -89,9 +89,10 @@ type machine struct {
 	blocks map[string]time.Time
 	log    []string
 	// before and after, if set, run around each call, and may hang. An error from before fails the call.
-	before  func(context.Context, sdk.Call) error
-	after   func(context.Context, sdk.Call)
-	outcome string
+	before   func(context.Context, sdk.Call) error
+	after    func(context.Context, sdk.Call)
+	outcome  string
+	rebooted sdk.Force
 }
 
 func (*machine) Info() sdk.Info {
@@ -130,7 +131,7 @@ func (m *machine) do(call sdk.Call) sdk.Result {
 	}
 	switch until := time.Now().Add(call.Args.Duration("duration")); {
 	case call.Action != "block":
-		return sdk.Result{Outcome: m.outcome}
+		return sdk.Result{Outcome: m.outcome, Force: m.rebooted}
 	case call.Op == sdk.Undo:
 		delete(m.blocks, address)
 	case call.Op == sdk.Apply && until.After(m.blocks[address]):

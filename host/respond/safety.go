@@ -99,7 +99,9 @@ func (l *loop) risks(i *incident, step *Step, metrics map[string]float64) (risks
 	if !l.Safety.WaiveInside && l.inside(i.Attacker) {
 		risks = append(risks, "the attacker is inside the home networks")
 	}
-	if !l.Safety.WaiveForgeable && i.restsOnForgeable(step.Action) {
+	if i.Hearsay != "" && i.restsOnForgeable(step.Action) {
+		risks = append(risks, "agent "+i.Hearsay+" reports about an address that is not its own, and is not among the sensors")
+	} else if !l.Safety.WaiveForgeable && i.restsOnForgeable(step.Action) {
 		risks = append(risks, "the source could be forged")
 	}
 	if l.now.Sub(i.lastActive()) > l.Safety.Stale {

@@ -51,6 +51,8 @@ func (c *SourceCounts) Add(b Batch, at time.Time) {
 type Agent struct {
 	Name  string `json:"name"`
 	Alive bool   `json:"alive"`
+	// Duplicate is set if a second machine has lately used its credential.
+	Duplicate bool `json:"duplicate,omitempty"`
 	// LastSeen is zero if this controller has not heard it since it started.
 	LastSeen  time.Time    `json:"last_seen,omitzero"`
 	Version   string       `json:"version"`

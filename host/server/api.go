@@ -124,15 +124,18 @@ func (s *Server) guarded(to route) http.HandlerFunc {
 			handler.ServeHTTP(w, r)
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
+		var body []byte
+		if w.Header().Set("Content-Type", "application/json"); err == nil {
+			body, err = json.Marshal(result)
+		}
 		if err != nil {
 			refusal := explain(err)
-			if result = refusal; refusal.Status == http.StatusTooManyRequests {
+			if body, _ = json.Marshal(refusal); refusal.Status == http.StatusTooManyRequests {
 				w.Header().Set("Retry-After", "1")
 			}
 			w.WriteHeader(refusal.Status)
 		}
-		_ = json.NewEncoder(w).Encode(result) // the client has gone
+		_, _ = w.Write(append(body, '\n')) // the client has gone
 	}
 }
 

@@ -180,6 +180,7 @@ components:
         id: {type: string}
         attacker: {type: string}
         target: {type: string}
+        among: {type: string, description: "The agent that it is about, if several have the address"}
         spans: {type: boolean, description: Whether the model covers a network}
         targets: {type: array, items: {type: string}}
         status: {$ref: "#/components/schemas/Status"}
@@ -225,6 +226,7 @@ components:
       required: [plugin, call]
       properties:
         agent: {type: string}
+        machine: {type: string}
         plugin: {type: string}
         call: {type: string}
         args: {type: object, additionalProperties: {type: string}}
@@ -237,6 +239,7 @@ components:
       properties:
         name: {type: string}
         alive: {type: boolean}
+        duplicate: {type: boolean, description: A second machine uses its credential}
         last_seen: {$ref: "#/components/schemas/Time"}
         version: {type: string}
         addresses: {type: [array, "null"], items: {type: string}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -32,26 +33,33 @@ func streamDir(dir, stream string) string {
 	return filepath.Join(dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", stream)
 }
 
-// Move copies the stores of the given names from a folder to a cluster, checks them, and then renames the
-// original, whose new path it returns. After an error it can be called again.
-func Move(ctx context.Context, dir string, to *nats.Conn, replicas int, names ...string) (kept string, err error) {
+var errOccupied = errors.New("the cluster has one already, with a journal, and the two cannot be merged")
+
+// Move copies a store from a folder to a cluster, checks it, and then renames the original, whose new path it
+// returns. It takes a second, lesser one along unless the cluster has its own. After an error it can be called again.
+func Move(ctx context.Context, dir string, to *nats.Conn, options Options, lesser string, log *slog.Logger) (kept string, err error) {
 	embedded, err := Embed(dir)
 	if err != nil {
 		return "", err
 	}
 	defer embedded.Close()
-	for _, name := range names {
+	for _, name := range []string{options.Name, lesser} {
 		if !Holds(dir, name) {
 			continue
 		}
 		var source, target *Store
 		if source, err = embedded.Open(ctx, Options{Name: name}); err == nil {
-			target, err = open(ctx, to, Options{Name: name, Replicas: replicas})
+			target, err = open(ctx, to, Options{Name: name, Replicas: options.Replicas})
 		}
 		if err == nil {
 			err = target.copy(ctx, source)
 		}
-		if err != nil {
+		switch occupied := errors.Is(err, errOccupied); {
+		case occupied && name == lesser:
+			log.Warn("a store is left behind", "store", name, "why", err)
+		case occupied:
+			return "", fmt.Errorf("the %s store is not moved: %w; let its actions end and move %s away, or start from a new cluster", name, err, dir)
+		case err != nil:
 			return "", fmt.Errorf("the %s store is not moved: %w", name, err)
 		}
 	}
@@ -74,7 +82,7 @@ func (s *Store) copy(ctx context.Context, source *Store) error {
 	if entry, err := s.next(ctx, journalKind, 1); err != nil {
 		return err
 	} else if entry != nil && found[movingKey] == "" {
-		return errors.New("the cluster has one already, with a journal, and the two cannot be merged")
+		return errOccupied
 	}
 	mark := func(key string) error {
 		config.Metadata = map[string]string{key: origin}

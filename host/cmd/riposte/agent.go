@@ -1,6 +1,10 @@
 package main
 
 import (
+	"os"
+	"os/signal"
+	"syscall"
+
 	"github.com/spf13/cobra"
 
 	"github.com/riposte-irs/riposte/host/plugin"
@@ -19,7 +23,8 @@ It runs only what its own configuration allows, and never acts on its own protec
   riposte agent --config fleet/agents/web0/riposte.yaml`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			agent, err := daemon.OpenAgent(cmd.Context(), path, loader, newLog(cmd, asJSON))
+			log := newLog(cmd, asJSON)
+			agent, err := daemon.OpenAgent(cmd.Context(), path, loader, log)
 			if err != nil {
 				return err
 			}
@@ -27,6 +32,13 @@ It runs only what its own configuration allows, and never acts on its own protec
 			if check {
 				return nil
 			}
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
+			go func() {
+				for range hangups {
+					log.Warn("an agent does not reload; restart it")
+				}
+			}()
 			if err := agent.Run(cmd.Context(), version(), cmd.InOrStdin()); err != nil {
 				return &exitError{exitFailure, err}
 			}

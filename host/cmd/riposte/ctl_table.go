@@ -83,7 +83,7 @@ func printIncidents(out io.Writer, list []respond.Incident) {
 	t := table{left: []int{0, 1, 2, 3, 5, 6, 7}}
 	t.row("incident", "status", "attacker", "target", "alerts", "step", "action", "reason")
 	for _, i := range list {
-		step := cmp.Or(i.Step, new(respond.Step))
+		step := cmp.Or(i.Step, cmp.Or(i.Aside...), new(respond.Step))
 		t.row(i.ID, string(i.Status), cmp.Or(i.Attacker, "?"), cmp.Or(i.Against(), "?"), strconv.Itoa(i.Alerts), step.ID, step.Action, i.Reason)
 	}
 	t.print(out)
@@ -105,7 +105,7 @@ func printDetail(out io.Writer, d respond.Detail) {
 		}
 	}
 	for _, s := range d.Aside {
-		t.row("Aside", strings.Join([]string{s.ID, s.Action, "waits for agent " + s.Awaits}, "  "))
+		t.row("Aside", strings.Join([]string{s.ID, s.Action, "waits for " + s.Awaits}, "  "))
 	}
 	for _, e := range d.Effects {
 		t.row("In force", strings.Join([]string{e.ID, e.Action, e.Call.String(), "until " + moment(e.Until, "undone")}, "  "))
@@ -134,7 +134,7 @@ func printAgents(out io.Writer, agents []respond.Agent) {
 		for _, plugin := range slices.Sorted(maps.Keys(a.Plugins)) {
 			allows = append(allows, plugin+": "+strings.Join(a.Plugins[plugin], ", "))
 		}
-		t.row(a.Name, map[bool]string{true: "alive", false: "away"}[a.Alive], moment(a.LastSeen, "not since the start"),
+		t.row(a.Name, map[bool]string{true: "alive", false: "away"}[a.Alive]+map[bool]string{true: ", duplicate"}[a.Duplicate], moment(a.LastSeen, "not since the start"),
 			strconv.Itoa(a.Alerts), strconv.Itoa(a.Unreadable), cmp.Or(strings.Join(allows, "; "), "nothing"), a.Version)
 	}
 	t.print(out)

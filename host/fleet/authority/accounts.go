@@ -13,9 +13,9 @@ import (
 const (
 	operatorKey       = "operator"
 	systemAccount     = "system"
-	controllerAccount = "controllers"
-	agentAccount      = "agents"
-	workerAccount     = "workers"
+	controllerAccount = cluster.Controller
+	agentAccount      = cluster.Agent
+	workerAccount     = cluster.Worker
 )
 
 var keyNames = []string{operatorKey, systemAccount, controllerAccount, agentAccount, workerAccount}
@@ -109,7 +109,7 @@ func (a *authority) issue(account, name string, limit func(*jwt.UserClaims)) (ke
 	key, _ = pair.PublicKey() // a new pair has both
 	seed, _ := pair.Seed()
 	claims := jwt.NewUserClaims(key)
-	claims.Name = name
+	claims.Name, claims.Tags = name, jwt.TagList{account}
 	limit(claims)
 	token, err := claims.Encode(a.key(account))
 	if err == nil {

@@ -180,18 +180,18 @@ allow:
 
 // members are the folders that all controllers, and all workers, share.
 var (
-	controllers = member{"controller", controllerAccount, "\n# Add the rest of your riposte.yaml here, or copy the key above into it.\n"}
-	workers     = member{"worker", workerAccount, ""}
+	controllers = member{controllerAccount, "\n# Add the rest of your riposte.yaml here, or copy the key above into it.\n"}
+	workers     = member{workerAccount, ""}
 )
 
-type member struct{ folder, account, config string }
+type member struct{ account, config string }
 
 func (a *authority) writeMember(m member) error {
-	_, credential, err := a.issue(m.account, m.folder, unlimited)
+	_, credential, err := a.issue(m.account, m.account, unlimited)
 	if err != nil {
 		return err
 	}
-	return a.writeFolder(m.folder, credential, m.config)
+	return a.writeFolder(m.account, credential, m.config)
 }
 
 func (a *authority) writeFolder(folder string, credential []byte, rest string) error {

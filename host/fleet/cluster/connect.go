@@ -6,17 +6,13 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
-	"runtime"
 	"strings"
 	"time"
 
-	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats.go"
 	"golang.org/x/mod/semver"
 	"golang.org/x/time/rate"
@@ -83,47 +79,14 @@ func (c *Config) options(log *slog.Logger) ([]nats.Option, error) {
 			log.Warn("the cluster reports an error", "error", err)
 		}),
 	}
+	name, err := c.Check("")
 	if c.CA != "" {
 		options = append(options, nats.RootCAs(c.CA))
 	}
 	if c.Credentials != "" {
-		name, err := c.Name()
-		if err != nil {
-			return nil, err
-		}
 		options = append(options, nats.UserCredentials(c.Credentials), nats.Name(name), nats.CustomInboxPrefix(Inbox(name)))
 	}
-	// This reads the files, so that a mistake in them is not waited out.
-	tried := nats.GetDefaultOptions()
-	for _, option := range options {
-		if err := option(&tried); err != nil {
-			return nil, &fs.PathError{Op: "read", Path: c.CA, Err: err}
-		}
-	}
-	return options, nil
-}
-
-// Name returns the name in the credential, which the servers hold its bearer to.
-func (c *Config) Name() (string, error) {
-	content, err := os.ReadFile(c.Credentials)
-	if err != nil {
-		return "", err
-	}
-	var claims *jwt.UserClaims
-	token, err := jwt.ParseDecoratedJWT(content)
-	if err == nil {
-		claims, err = jwt.DecodeUserClaims(token)
-	}
-	if err == nil {
-		_, err = jwt.ParseDecoratedUserNKey(content)
-	}
-	if err != nil {
-		return "", &fs.PathError{Op: "read", Path: c.Credentials, Err: fmt.Errorf("it is not a NATS credential: %w", err)}
-	}
-	if info, err := os.Stat(c.Credentials); err == nil && info.Mode()&0o007 != 0 && runtime.GOOS != "windows" {
-		return "", &fs.PathError{Op: "read", Path: c.Credentials, Err: errors.New("it is open to every user; chmod 600 it")}
-	}
-	return claims.Name, nil
+	return options, err
 }
 
 // Addresses looks the servers up, and passes over a name that has no answer.

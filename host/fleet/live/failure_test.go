@@ -181,9 +181,9 @@ func (s *site) rejoin(server *lab.Process) {
 }
 
 func TestAnAgentKeepsToItsOwnRules(t *testing.T) {
-	s := newSite(t, "verify: 5s", "stale: 12s")
+	s := newSite(t, "verify: 5s", "verify: 2s, stale: 12s")
 
-	// web3 knows this address for a friend. The controllers do not, and go on with the other host.
+	// web1 knows this address for a friend. The controllers do not, and go on with the other host.
 	const friend = "198.51.100.7"
 	s.agents[2].Kill()
 	s.write(s.agents[2].Dir, "riposte.yaml", strings.NewReplacer("198.51.100.0/24", "", "[block, clean]", "[block]").Replace(s.read(s.agents[2].Dir, "riposte.yaml")))
@@ -199,6 +199,12 @@ func TestAnAgentKeepsToItsOwnRules(t *testing.T) {
 	if i := s.awaitStatus(attacker, respond.Held); !strings.Contains(i.Reason, `on agent web2: plugin tools has no call "clean"`) {
 		t.Errorf("the incident is held since %q", i.Reason)
 	}
+
+	// What web2 has blocked is lifted once it protects the address, even though it allows no more blocks.
+	s.agents[2].Kill()
+	s.write(s.agents[2].Dir, "riposte.yaml", strings.NewReplacer("protected: []", "protected: ["+friend+"]", "[block]", "[]").Replace(s.read(s.agents[2].Dir, "riposte.yaml")))
+	s.agents[2].Restart()
+	s.awaitEffect(2, "unblock "+friend)
 
 	// Of two calls for an agent that is off, one expires.
 	s.agents[0].Signal(syscall.SIGTERM)
@@ -228,7 +234,7 @@ func TestAStoreMovesWhole(t *testing.T) {
 	s := &site{Lab: lab.New(t)}
 	dir := s.Path("controller")
 	inCluster := s.read(dir, "riposte.yaml")
-	alone := strings.NewReplacer(`agent: "{instance}", `, "", "allow: {tools: [block, clean]}", "").Replace(controllerConfig + agentConfig)
+	alone := strings.NewReplacer(`agent: "{instance}", `, "", "sensors: [web0, web3]", "", "allow: {tools: [block, clean]}", "").Replace(controllerConfig + agentConfig)
 	s.write(dir, "model.yaml", network)
 	s.write(dir, "act.sh", script)
 	s.write(dir, "riposte.yaml", alone)
@@ -262,4 +268,20 @@ func TestAStoreMovesWhole(t *testing.T) {
 	if got := ask[respond.Summary](s, "status")[0].Alerts.Received; got != 201 || len(s.effects(0)) != 202 {
 		t.Errorf("there are %d alerts and %d effects, want 201 and 202", got, len(s.effects(0)))
 	}
+}
+
+func TestALiveRunActsOnWhatADryRunHasSeen(t *testing.T) {
+	s := newSite(t)
+	for _, c := range s.controllers {
+		c.Kill()
+	}
+	dry, attacker := s.Start(s.controllers[0].Dir, "respond"), s.newAttacker()
+	s.raise(1, "scan", attacker, 1)
+	s.awaitStatus(attacker, respond.Watching)
+	time.Sleep(3 * time.Second) // for a purge, if there were one
+	if dry.Kill(); len(s.effects(1)) > 0 {
+		t.Errorf("a dry run has had the effects %q", s.effects(1))
+	}
+	s.controllers[0].Restart()
+	s.awaitEffect(1, "block "+attacker)
 }

@@ -42,6 +42,7 @@ inventory:
 const controllerConfig = `
 model: model.yaml
 listen: 127.0.0.1:0
+sensors: [web0, web3]
 safety: {budget: {actions: 100000, per: 1s}, verify: 5s}
 actions:
   server.block: {agent: "{instance}", plugin: tools, call: block, args: {address: "{attacker}"}}

@@ -32,7 +32,7 @@ func OpenAgent(ctx context.Context, path string, loader *plugin.Loader, log *slo
 		return nil, err
 	}
 	a := &Agent{setup: Setup{File: f, loader: loader, log: log, plugins: map[string]*plugin.Plugin{}}}
-	if a.name, err = f.Cluster.Name(); err != nil {
+	if a.name, err = f.Cluster.Check(cluster.Agent); err != nil {
 		return nil, err
 	}
 	if err = a.setup.startPlugins(ctx, &Setup{File: new(File)}); err == nil {
@@ -93,7 +93,7 @@ func (a *Agent) Run(ctx context.Context, version string, stdin io.Reader) error 
 	defer conn.Close()
 	ctx, discover := cluster.Watch(ctx, conn), discoverWith(ctx, config, conn)
 	agent, err := fleet.NewAgent(ctx, fleet.AgentOptions{
-		Name: a.name, Version: version, Conn: conn, Store: records, Executors: s.Config.Executors, Allow: f.allow, Log: s.log,
+		Name: a.name, Machine: machineName(), Version: version, Conn: conn, Store: records, Executors: s.Config.Executors, Allow: f.allow, Log: s.log,
 		Protected: func() ([]respond.Protected, error) {
 			found, err := discover()
 			return respond.ProtectedSet(found, f.Protected), err

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (s *Setup) runInCluster(ctx context.Context, options Options) error {
 	ctx, cancel := context.WithCancel(cluster.Watch(ctx, at.conn))
 	defer cancel()
 	at.replicas, at.discover = config.Replicas, discoverWith(ctx, config, at.conn)
-	at.machine, _ = os.Hostname() // it is only a label
+	at.machine = machineName()
 	for {
 		if at.link == nil {
 			at.link, err = fleet.Join(ctx, at.conn, at.replicas, s.log)
@@ -68,6 +69,11 @@ func (s *Setup) runInCluster(ctx context.Context, options Options) error {
 		}
 		s.log.Warn("this controller is not the owner", "cause", err)
 	}
+}
+
+func machineName() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "unnamed")
 }
 
 // standBy returns with a term, unless it fails.
@@ -184,5 +190,5 @@ func Move(ctx context.Context, path string, log *slog.Logger) (kept string, err 
 		return "", err
 	}
 	defer conn.Close()
-	return store.Move(ctx, f.Dir, conn, replicas, liveStore, dryStore)
+	return store.Move(ctx, f.Dir, conn, store.Options{Name: liveStore, Replicas: replicas}, dryStore, log)
 }

@@ -64,7 +64,8 @@ func (s *Setup) serverOptions() server.Options {
 func (s *Setup) respond(ctx context.Context, options Options, journal *store.Store, seat *seat) error {
 	settings, serving, suffix := respond.Options{Live: options.Live, Store: journal, Log: s.log}, s.serverOptions(), ""
 	if seat != nil {
-		settings.Ownership, settings.Discover, serving.Agents, suffix = seat.term, seat.discover, seat.link.Agents, "@"+seat.machine
+		settings.Ownership, settings.Discover, settings.Machine = seat.term, seat.discover, seat.machine
+		serving.Agents, suffix = seat.link.Agents, "@"+seat.machine
 	}
 	responder, err := respond.New(ctx, s.Config, settings)
 	if err != nil {

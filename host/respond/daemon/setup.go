@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/plugin"
 	"github.com/riposte-irs/riposte/host/respond"
 )
@@ -53,7 +54,9 @@ func (s *Setup) load(ctx context.Context, earlier *Setup) error {
 	if s.Config.Model, err = host.Load(f.model, source); err != nil {
 		return err
 	}
-	if err := s.startPlugins(ctx, earlier); err != nil {
+	if _, err := f.Cluster.Check(cluster.Controller); err != nil {
+		return err
+	} else if err := s.startPlugins(ctx, earlier); err != nil {
 		return err
 	}
 	mistakes, err := s.Config.Check()
@@ -69,7 +72,7 @@ func (s *Setup) load(ctx context.Context, earlier *Setup) error {
 
 func (s *Setup) startPlugins(ctx context.Context, earlier *Setup) (err error) {
 	f := s.File
-	s.Config.Executors = map[string]respond.Executor{}
+	s.Config.Executors, s.Config.OnMachine = map[string]respond.Executor{}, map[string]bool{}
 	for _, config := range f.plugins {
 		p := earlier.plugins[config.Name]
 		if config.Builtin == "" || !slices.ContainsFunc(earlier.File.plugins, func(c plugin.Config) bool { return reflect.DeepEqual(c, config) }) {
@@ -78,6 +81,7 @@ func (s *Setup) startPlugins(ctx context.Context, earlier *Setup) (err error) {
 				return fmt.Errorf("%s: %w", f.path, err)
 			}
 		}
+		s.Config.OnMachine[config.Name] = config.Builtin == "nftables" || config.Builtin == "systemd"
 		s.plugins[config.Name], s.Config.Executors[config.Name] = p, p
 	}
 	return nil
