@@ -132,7 +132,7 @@ func (in *intake) submit(ctx context.Context, reports <-chan jetstream.Msg) erro
 				if agent := cluster.AgentOf(m.Subject()); in.admits(ctx, agent, meta.Timestamp) {
 					b = in.batchOf(agent, m.Headers(), m.Data())
 				} else if ctx.Err() != nil {
-					return nil
+					return ctx.Err()
 				}
 				batches, count, last = append(batches, b), count+1+len(b.Alerts), meta.Sequence.Stream
 			case <-ctx.Done():

@@ -58,21 +58,29 @@ func TestDocs(t *testing.T) {
 				}
 			case language == "text" && output != "" && body != output:
 				t.Errorf("%s shows\n%s\nbut the command prints\n%s", page, body, output)
-			case language == "yaml" && strings.HasPrefix(body, "plugins:"):
-				checkPluginConfig(t, page, body)
-			case language == "yaml" && strings.Contains(body, "\nnodes:"):
-				if report := host.CheckScenario(page, []byte(body)); len(report.Diagnostics) > 0 {
-					t.Error(report.Diagnostics)
-				}
-			case language == "yaml" && strings.Contains(body, "\ngoal:"):
-				if report, err := host.Check(t.Context(), page, []byte(body)); err != nil || len(report.Diagnostics) > 0 {
-					t.Error(report, err)
-				}
+			case language == "yaml":
+				checkYAML(t, page, body)
 			}
 		}
 	}
 	if commands < 20 {
 		t.Errorf("found only %d commands", commands)
+	}
+}
+
+func checkYAML(t *testing.T, page, body string) {
+	t.Helper()
+	switch {
+	case strings.HasPrefix(body, "plugins:"):
+		checkPluginConfig(t, page, body)
+	case strings.Contains(body, "\nnodes:"):
+		if report := host.CheckScenario(page, []byte(body)); len(report.Diagnostics) > 0 {
+			t.Error(report.Diagnostics)
+		}
+	case strings.Contains(body, "\ngoal:"):
+		if report, err := host.Check(t.Context(), page, []byte(body)); err != nil || len(report.Diagnostics) > 0 {
+			t.Error(report, err)
+		}
 	}
 }
 

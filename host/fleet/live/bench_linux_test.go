@@ -104,7 +104,7 @@ func benchmarkFleet(b *testing.B, size int) {
 	s := &site{Lab: lab.New(b, names...)}
 	dir := s.Path("controller")
 	s.write(dir, "model.yaml", oneHost)
-	s.write(dir, "riposte.yaml", s.read(dir, "riposte.yaml")+benchConfig)
+	s.write(dir, "riposte.yaml", s.configIn(dir)+benchConfig)
 	controller, agent := s.Start(dir, "respond", "--live"), s.Start(s.Path("agents", "real"), "agent")
 	s.controllers = []*lab.Process{controller}
 	s.owner()

@@ -186,7 +186,7 @@ func TestAnAgentKeepsToItsOwnRules(t *testing.T) {
 	// web1 knows this address for a friend. The controllers do not, and go on with the other host.
 	const friend = "198.51.100.7"
 	s.agents[2].Kill()
-	s.write(s.agents[2].Dir, "riposte.yaml", strings.NewReplacer("198.51.100.0/24", "", "[block, clean]", "[block]").Replace(s.read(s.agents[2].Dir, "riposte.yaml")))
+	s.write(s.agents[2].Dir, "riposte.yaml", strings.NewReplacer("198.51.100.0/24", "", "[block, clean]", "[block]").Replace(s.configIn(s.agents[2].Dir)))
 	s.agents[2].Restart()
 	s.raise(3, "scan", friend, 1, 2)
 	s.awaitEffect(2, "block "+friend)
@@ -202,7 +202,7 @@ func TestAnAgentKeepsToItsOwnRules(t *testing.T) {
 
 	// What web2 has blocked is lifted once it protects the address, even though it allows no more blocks.
 	s.agents[2].Kill()
-	s.write(s.agents[2].Dir, "riposte.yaml", strings.NewReplacer("protected: []", "protected: ["+friend+"]", "[block]", "[]").Replace(s.read(s.agents[2].Dir, "riposte.yaml")))
+	s.write(s.agents[2].Dir, "riposte.yaml", strings.NewReplacer("protected: []", "protected: ["+friend+"]", "[block]", "[]").Replace(s.configIn(s.agents[2].Dir)))
 	s.agents[2].Restart()
 	s.awaitEffect(2, "unblock "+friend)
 
@@ -224,8 +224,8 @@ func TestAnAgentKeepsToItsOwnRules(t *testing.T) {
 	}
 }
 
-func (s *site) read(dir, name string) string {
-	content, err := os.ReadFile(filepath.Join(dir, name))
+func (s *site) configIn(dir string) string {
+	content, err := os.ReadFile(filepath.Join(dir, "riposte.yaml"))
 	s.Must(err)
 	return string(content)
 }
@@ -233,7 +233,7 @@ func (s *site) read(dir, name string) string {
 func TestAStoreMovesWhole(t *testing.T) {
 	s := &site{Lab: lab.New(t)}
 	dir := s.Path("controller")
-	inCluster := s.read(dir, "riposte.yaml")
+	inCluster := s.configIn(dir)
 	alone := strings.NewReplacer(`agent: "{instance}", `, "", "sensors: [web0, web3]", "", "allow: {tools: [block, clean]}", "").Replace(controllerConfig + agentConfig)
 	s.write(dir, "model.yaml", network)
 	s.write(dir, "act.sh", script)
