@@ -4,10 +4,12 @@ import (
 	"context"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"sync"
 
 	"github.com/riposte-irs/riposte/host/internal/diag"
+	"github.com/riposte-irs/riposte/host/model"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
@@ -18,6 +20,8 @@ type Adaptive struct {
 
 	mutex sync.Mutex
 	*ledger
+	revised *Model
+	revisedBy map[string]model.Revision
 }
 
 // AdaptOptions configures an [Adaptive].
@@ -139,17 +143,33 @@ func (a *Adaptive) Plan(ctx context.Context, options Options) (*Plan, error) {
 			return nil, optionErrorf("%s is a param; set it in AdaptOptions, since observations are compared with the model", name)
 		}
 	}
+	revised, err := a.current()
+	if err != nil {
+		return nil, err
+	}
+	return revised.Plan(ctx, options)
+}
+
+// current reads the model again only to change a probability, which compiles rules into it.
+func (a *Adaptive) current() (_ *Model, err error) {
 	a.mutex.Lock()
+	defer a.mutex.Unlock()
 	revisions := a.revisions()
-	a.mutex.Unlock()
-	file, err := a.model.reload(a.system.options.Set)
+	if a.revised != nil && reflect.DeepEqual(revisions, a.revisedBy) {
+		return a.revised, nil
+	}
+	file := a.system.file
+	if slices.ContainsFunc(slices.Collect(maps.Values(revisions)), func(r model.Revision) bool { return len(r.Cases) > 0 }) {
+		file, err = a.model.reload(a.system.options.Set)
+	}
 	if err == nil {
 		file, err = file.Unchanging().Revised(revisions)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return (&Model{name: a.model.name, file: file}).Plan(ctx, options)
+	a.revised, a.revisedBy = &Model{name: a.model.name, file: file}, revisions
+	return a.revised, nil
 }
 
 // Findings sets what has been observed against what the model says, in the order of its actions.

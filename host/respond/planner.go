@@ -55,13 +55,19 @@ func (p *planner) plan(ctx context.Context, state map[string]any, now time.Time)
 	if len(p.plans) >= mostPlans || !p.outdated.IsZero() && now.After(p.outdated) {
 		p.plans, p.outdated = map[string]planned{}, time.Time{}
 	}
-	key, err := json.Marshal(state)
+	changes := map[string]any{} // in a network, nearly all is as it began
+	for name, value := range state {
+		if value != p.initial[name] {
+			changes[name] = value
+		}
+	}
+	key, err := json.Marshal(changes)
 	if err != nil {
 		return nil, err
 	}
 	known, found := p.plans[string(key)]
 	if !found {
-		known.plan, known.err = p.learner.Plan(ctx, host.Options{Set: state, Explain: true, Budget: planBudget, MaxMemory: planMemory})
+		known.plan, known.err = p.learner.Plan(ctx, host.Options{Set: changes, Explain: true, Budget: planBudget, MaxMemory: planMemory})
 		if known.err == nil {
 			known.plan.Policy = nil // it holds every explored state
 		} else if p.outdated.IsZero() {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -71,10 +72,10 @@ func run() int {
 // patience is how long an interrupted command may take to end. A read from a terminal or a pipe does not see the
 // context, so only those with something to save get long.
 func patience(command string) time.Duration {
-	switch command {
-	case "respond":
+	switch {
+	case command == "respond":
 		return 2 * respond.DrainTime
-	case "agent", "learn", "worker":
+	case command == "agent", command == "learn", command == "worker", strings.Contains(strings.Join(os.Args, " "), " --cluster"):
 		return time.Minute
 	default:
 		return 200 * time.Millisecond
