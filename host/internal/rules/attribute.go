@@ -80,6 +80,9 @@ func (a *Attribute) convert(value any) (float64, error) {
 			return number, nil
 		}
 	}
+	if kind := reflect.ValueOf(value).Kind(); kind == reflect.Slice || kind == reflect.Map { // it may be vast to print
+		return 0, fmt.Errorf("expected %s, but got a list or a mapping", a.Type)
+	}
 	return 0, fmt.Errorf("expected %s, but got %.40s", a.Type, fmt.Sprintf("%#v", value))
 }
 

@@ -22,6 +22,7 @@ type Rule struct {
 	scope *Scope
 	root  *term
 	size  int
+	grows bool // whether it has a loop or a variable, with which a short rule can do vast work
 }
 
 // Mistake is something wrong in the text of a rule.
@@ -93,8 +94,11 @@ func (s *Scope) finish(root ast.Node, allowed Use) (*Rule, []Mistake) {
 		message := fmt.Sprintf("with its named rules written out, the rule has more than %d terms", maxNodes)
 		return nil, []Mistake{{-1, "limit", message, ""}}
 	}
-	ast.Walk(&tree.Node, visitor(s.resolve))
-	return &Rule{Uses: found.uses, scope: s, root: s.analyse(tree.Node), size: found.size}, nil
+	ast.Walk(&tree.Node, visitor(func(node *ast.Node) {
+		s.weighOperands(*node, found.grows)
+		s.resolve(node)
+	}))
+	return &Rule{Uses: found.uses, scope: s, root: s.analyse(tree.Node), size: found.size, grows: found.grows}, nil
 }
 
 // Gives returns an error if the rule cannot give a value of that type. Where expr cannot tell, the check

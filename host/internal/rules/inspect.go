@@ -20,6 +20,7 @@ type inspection struct {
 	uses     Use
 	size     int
 	broken   bool
+	grows    bool
 
 	locals  []string
 	callees map[ast.Node]bool
@@ -33,7 +34,9 @@ func (s *Scope) inspect(root ast.Node, allowed Use) *inspection {
 	ast.Walk(&root, visitor(func(node *ast.Node) {
 		switch n := (*node).(type) {
 		case *ast.VariableDeclaratorNode:
-			in.locals = append(in.locals, n.Name)
+			in.locals, in.grows = append(in.locals, n.Name), true
+		case *ast.PredicateNode:
+			in.grows = true
 		case *ast.CallNode:
 			in.callees[n.Callee] = true
 		case *ast.MemberNode:
@@ -92,7 +95,7 @@ func (in *inspection) name(n *ast.IdentifierNode) {
 	default:
 		in.uses |= meaning.use
 		if meaning.rule != nil {
-			in.size += meaning.rule.size
+			in.size, in.grows = in.size+meaning.rule.size, in.grows || meaning.rule.grows
 		}
 	}
 }

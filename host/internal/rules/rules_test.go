@@ -236,3 +236,25 @@ func TestEveryBuiltinHasBeenJudged(t *testing.T) {
 		}
 	}
 }
+
+func TestShortRulesCannotDoVastWork(t *testing.T) {
+	const doubled = "reduce(1..60, [#acc, #acc], [1])"
+	for _, source := range []string{
+		"toJSON(" + doubled + ")", "flatten(" + doubled + ")", "string({a: " + doubled + "})", "max(" + doubled + ")",
+		doubled + " == " + doubled, doubled + " in [" + doubled + "]", "string(groupBy([" + doubled + "], 1))",
+		"uniq(1..900000)", "let xs = 1..400000; count(1..90000, -# in xs)",
+		`let text = repeat("a", 500000); count(1..90000, text contains "b")`,
+	} {
+		if _, err := run(source); err == nil || !strings.Contains(err.Error(), "goes through more than") {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+	vast, _ := run(doubled)
+	if _, err := (&Attribute{Type: Real}).Import(vast); err == nil || !strings.Contains(err.Error(), "a list") {
+		t.Error(err)
+	}
+	const ordinary = `let xs = uniq(concat(1..500, 1..500)); count(xs, # in xs) == 500 && all(["a", "b"], upper(#) matches "[AB]" && # != "c") && max(xs) == 500`
+	if got, err := run(ordinary); got != true {
+		t.Error(got, err)
+	}
+}
