@@ -40,6 +40,7 @@ type Decoding struct {
 	Shifts []LoggedShift `json:"shifts"`
 	// Probabilities holds for each tick the probability of each state, given all the observations.
 	Probabilities [][mtd.States]float64 `json:"probabilities"`
+	Warnings      []string              `json:"warnings,omitempty"`
 }
 
 // DecodedPath is a sequence of states, as a letter for each tick and as stages.
@@ -97,7 +98,7 @@ func (s *Scenario) Decode(ctx context.Context, name string, file io.Reader, opti
 	if err != nil {
 		return nil, err
 	}
-	observations, err := s.observations(ctx, name, file, node, options.Strategies)
+	observations, logged, err := s.observations(ctx, name, file, node, options.Strategies)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +113,9 @@ func (s *Scenario) Decode(ctx context.Context, name string, file io.Reader, opti
 			d.Shifts = append(d.Shifts, LoggedShift{int64(i + 1), dimension})
 		}
 	}
+	if logged {
+		d.Warnings = s.file.DoubtShifts(name, node, observations)
+	}
 	exactErr := d.Viterbi.set(model.Viterbi(ctx, observations))
 	partialErr := d.Partial.set(model.PartialViterbi(ctx, observations, margin))
 	d.Probabilities, err = model.Posterior(ctx, observations)
@@ -121,22 +125,22 @@ func (s *Scenario) Decode(ctx context.Context, name string, file io.Reader, opti
 	return d, nil
 }
 
-func (s *Scenario) observations(ctx context.Context, name string, file io.Reader, node int, strategies Strategies) ([]mtd.Observation, error) {
+func (s *Scenario) observations(ctx context.Context, name string, file io.Reader, node int, strategies Strategies) (_ []mtd.Observation, logged bool, _ error) {
 	if findings := s.file.CheckFigures(); findings != nil {
-		return nil, findings
+		return nil, false, findings
 	}
 	observations, logged, err := s.file.ReadObservations(ctx, name, file, node)
 	if err != nil || logged {
-		return observations, err
+		return observations, logged, err
 	}
 	e, _, err := s.bind(ctx, &ScenarioOptions{Strategies: strategies})
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if err := e.InferShifts(node, observations); err != nil {
-		return nil, optionErrorf("%s needs the column shifts, with the dimensions that shift on each tick, because %w", name, err)
+		return nil, false, optionErrorf("%s needs the column shifts, with the dimensions that shift on each tick, because %w", name, err)
 	}
-	return observations, nil
+	return observations, false, nil
 }
 
 func (p *DecodedPath) set(path []mtd.State, score float64, err error) error {

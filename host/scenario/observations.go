@@ -93,6 +93,23 @@ func (f *File) ReadObservations(ctx context.Context, name string, file io.Reader
 	}
 }
 
+// DoubtShifts warns of a log of shifts that has none, beyond the changes of software that other columns show, though
+// the scenario has others. An export that lost the column looks the same.
+func (f *File) DoubtShifts(name string, node int, observations []mtd.Observation) []string {
+	const shapes = 1<<mtd.OS | 1<<mtd.Service
+	if slices.ContainsFunc(observations, func(o mtd.Observation) bool { return o.Shifts&^shapes != 0 }) {
+		return nil
+	}
+	anyShift := slices.ContainsFunc(observations, func(o mtd.Observation) bool { return o.Shifts != 0 })
+	for _, t := range f.Defence {
+		if t.Node == node && (!anyShift || !t.Dimension.IsShape()) {
+			return []string{fmt.Sprintf("the column shifts of %s never names %s, so it is taken not to have shifted; "+
+				"remove the column to have the ticks inferred from the scenario", name, t.Dimension)}
+		}
+	}
+	return nil
+}
+
 // separator picks the first that a line uses, of those that spreadsheets write.
 func separator(file *bufio.Reader) rune {
 	start, _ := file.Peek(4096)

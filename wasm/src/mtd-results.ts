@@ -74,4 +74,5 @@ export interface Decoding {
   partial: DecodedPath;
   shifts: { tick: number; shift: string }[];
   probabilities: number[][];
+  warnings?: string[];
 }

@@ -53,6 +53,9 @@ which say whether the attacker has L_np, L_pp, Ω, S, Ψ_e, Ψ_p, Φ_s and Φ_w 
 			if err != nil {
 				return err
 			}
+			for _, warning := range d.Warnings {
+				warn(cmd, "%s", warning)
+			}
 			switch d.Name = text.Printable(d.Name); {
 			case flags.asJSON:
 				err = printJSON(cmd, d)
