@@ -43,6 +43,8 @@ type AlertCounts struct {
 	Unmatched map[string]int `json:"unmatched,omitempty"`
 	// Addresses holds, by name, the address that each instance with "address: any" has come to stand for.
 	Addresses map[string]string `json:"addresses,omitempty"`
+
+	strangers []string // the first few addresses of unmatched alerts that no instance has
 }
 
 // warnings keeps a plan that ignores an attack from passing for the whole response.
@@ -58,6 +60,9 @@ func (c *AlertCounts) warnings() (warnings []string) {
 	}
 	if rest > 0 {
 		warnings = append(warnings, "no rule matches "+english.Plural(rest, "other alert", ""))
+	}
+	for _, address := range c.strangers {
+		warnings = append(warnings, fmt.Sprintf("no instance of the inventory has the address %.100q, which an alert names", address))
 	}
 	return warnings
 }
@@ -111,7 +116,7 @@ func (m *Model) system(ctx context.Context, options Options) (*system, error) {
 }
 
 func (s *system) applyAlerts(ctx context.Context) error {
-	const mostSignatures = 100
+	const mostSignatures, mostStrangers = 100, 3
 	if !s.file.HasAlertRules() {
 		return optionErrorf("the model has no rules under alerts, so alerts cannot move its state")
 	}
@@ -126,6 +131,9 @@ func (s *system) applyAlerts(ctx context.Context) error {
 			counts.Matched++
 		} else if counts.Unmatched[alert.Signature] > 0 || len(counts.Unmatched) < mostSignatures {
 			counts.Unmatched[alert.Signature]++
+		}
+		if address := monitor.Stranger(); !matched && address != "" && len(counts.strangers) < mostStrangers && !slices.Contains(counts.strangers, address) {
+			counts.strangers = append(counts.strangers, address)
 		}
 	}
 	counts.Addresses = s.file.Addresses(memory)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,6 +25,9 @@ type Monitor struct {
 	deciding []string
 	verdicts map[string]map[*rules.Rule]bool
 	key      []byte
+
+	stranger string
+	named    bool
 }
 
 // These bound the memory of the verdicts.
@@ -105,7 +109,7 @@ func alertRecord(alert *alerts.Alert, fields []string, into map[string]any) map[
 // Apply runs every rule that matches the alert, in order, and reports whether any did.
 func (o *Monitor) Apply(alert *alerts.Alert, state State, memory *Memory) (bool, error) {
 	alertRecord(alert, o.fields, o.alert)
-	o.key = o.key[:0]
+	o.key, o.stranger, o.named = o.key[:0], "", false
 	for _, name := range o.deciding {
 		switch value := o.alert[name].(type) {
 		case string:
@@ -135,6 +139,14 @@ func (o *Monitor) Apply(alert *alerts.Alert, state State, memory *Memory) (bool,
 		return false, a.failure
 	}
 	return a.matches > 0, nil
+}
+
+// Stranger returns the address by which the last alert was matched, if no instance of the inventory has it.
+func (o *Monitor) Stranger() string {
+	if o.named {
+		return ""
+	}
+	return o.stranger
 }
 
 // application is the work on one alert. It does nothing more after a failure.
@@ -189,6 +201,7 @@ func (a *application) dispatch(w *watch) {
 	case claimed && claim >= 0 && claim < len(w.spare):
 		a.run(w.spare[claim].rules)
 	case len(named) > 0 || len(w.spare) == 0 || address == "":
+		a.stranger, a.named = cmp.Or(a.stranger, address), a.named || len(named) > 0
 		for _, instance := range named {
 			a.run(instance.rules)
 		}
