@@ -1,11 +1,10 @@
 set shell := ["bash", "-euo", "pipefail", "-c"]
 
-import? "bench.just"
+import? "host/internal/bench/bench.just"
 import? "wasm/browser.just"
 import? "host/respond/live.just"
 import? "host/fleet/fleet.just"
-import "fuzz.just"
-import "release.just"
+import? ".ci/release.just"
 
 linter_version := "2.15.0"
 linter := justfile_directory() / ".tools" / "golangci-lint-" + linter_version / "golangci-lint"
@@ -44,6 +43,17 @@ lint:
     /usr/bin/python3 -m pyflakes examples/plugins/python host/internal/bench/testdata
     /usr/bin/python3 -m mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs examples/plugins/python/denylist.py
     "{{ linter }}" run
+
+# Fuzz each parser for a while: every fuzz target in the module, or those whose name matches
+fuzz time="30s" pattern="":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    for package in $(go list -f '{{{{.Dir}}' ./...); do
+        for target in $(sed -sn 's/^func \(Fuzz[[:alnum:]_]*\)(.*/\1/p' "$package"/*.go | grep -E {{ quote(pattern) }}); do
+            echo "$target"
+            go test "$package" -run '^$' -fuzz "^$target\$" -fuzztime {{ quote(time) }} -fuzzminimizetime 20x
+        done
+    done
 
 # Install, on Debian, what the tests and the linter need beyond Go
 setup:

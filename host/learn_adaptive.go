@@ -20,7 +20,7 @@ type Adaptive struct {
 
 	mutex sync.Mutex
 	*ledger
-	revised *Model
+	revised   *Model
 	revisedBy map[string]model.Revision
 }
 

@@ -123,6 +123,9 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
+	if e.States == 0 {
+		return fmt.Sprintf("the model's rules alone outgrow the memory limit of %s; raise the limit, or plan for fewer hosts", humanize.IBytes(uint64(e.Limit)))
+	}
 	return fmt.Sprintf("the model outgrows the memory limit of %s at %s states; raise the limit, or make the model smaller: "+
 		"narrow integer ranges, bound each attribute declared as a bare number (a real, which has no range), "+
 		"tighten preconditions, drop attributes that the goal does not need, or plan for one host at a time",

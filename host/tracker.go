@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/riposte-irs/riposte/host/alerts"
+	"github.com/riposte-irs/riposte/host/internal/diag"
 	"github.com/riposte-irs/riposte/host/model"
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
@@ -148,7 +149,11 @@ func (t *Track) Outcomes(action string) (outcomes []Outcome, err error) {
 	}
 	index := slices.IndexFunc(machine.Actions(), func(a mdp.Action) bool { return a.Name == action })
 	if index < 0 {
-		return nil, optionErrorf("unknown action %q", action)
+		var names []string
+		for _, a := range machine.Actions() {
+			names = append(names, a.Name)
+		}
+		return nil, optionErrorf("unknown action %q; %s", action, diag.Suggest(action, names))
 	}
 	var applied mdp.Outcomes
 	if err := applied.Load(machine, state, index); err != nil {

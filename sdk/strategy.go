@@ -14,8 +14,8 @@ type Strategy interface {
 	Next(run Run) Shift
 }
 
-// Traits is what a strategy promises about its shifts. An evaluator can treat one exactly, without asking
-// it, if it has a Period or a Rate and is Uniform. The zero value promises nothing.
+// Traits is what a strategy promises about its shifts. An evaluator does not ask one that has a Period or a
+// Rate, and is Uniform, Other or Cycle. The zero value promises nothing.
 type Traits struct {
 	// Period says that it shifts on the ticks Period+1, 2·Period+1 and so on, and no others.
 	Period int64 `json:"period,omitempty"`

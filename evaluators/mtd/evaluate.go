@@ -71,7 +71,7 @@ func (e *Evaluator) Evaluate(ctx context.Context, options Options) (*Result, err
 		if err != nil {
 			return nil, err
 		}
-		r := e.Summarise(outcomes, options.Deadline)
+		r := e.summarise(outcomes, options.Deadline)
 		r.Reason = reason
 		return r, nil
 	}

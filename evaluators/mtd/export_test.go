@@ -1,5 +1,7 @@
 package mtd
 
+import "context"
+
 // FoundBy returns, for each tick from 0, the probability that the chain has left its first reconnaissance.
 func (e *Evaluator) FoundBy(ticks int64) []float64 {
 	f, found := &flow{space: e.newSpace()}, []float64{0}
@@ -17,4 +19,14 @@ func (e *Evaluator) FoundBy(ticks int64) []float64 {
 		}
 	}
 	return found
+}
+
+// Simulate plays options.Runs runs, numbered from first.
+func (e *Evaluator) Simulate(ctx context.Context, options Options, first int) ([]Outcome, error) {
+	outcomes, _, err := e.simulate(ctx, options, first, e.limitFor(options.Deadline))
+	return outcomes, err
+}
+
+func (e *Evaluator) Summarise(outcomes []Outcome, deadline Span) *Result {
+	return e.summarise(outcomes, deadline)
 }

@@ -56,8 +56,8 @@ type Risk struct {
 	Interval [2]float64 `json:"interval"`
 }
 
-// Summarise describes at least two outcomes of [Evaluator.Simulate] with the same deadline.
-func (e *Evaluator) Summarise(outcomes []Outcome, deadline Span) *Result {
+// summarise describes at least two outcomes of [Evaluator.Simulate] with the same deadline.
+func (e *Evaluator) summarise(outcomes []Outcome, deadline Span) *Result {
 	r := &Result{Runs: len(outcomes), Intervals: map[string]Interval{}}
 	sample := make([]float64, len(outcomes))
 	mean := func(name string, of func(ticks, crafting float64) float64) float64 {

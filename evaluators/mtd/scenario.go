@@ -1,5 +1,5 @@
 // Package mtd measures how long a moving target defence delays an attacker who works through a kill chain.
-// It follows Xiong, Yang and Zhao (2019), under the rules of docs/mtd-model.md.
+// It follows Xiong, Yang and Zhao (2019), under the rules of docs/mtd-scenarios.md.
 package mtd
 
 import (

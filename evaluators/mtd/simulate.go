@@ -8,13 +8,6 @@ import (
 	"github.com/riposte-irs/riposte/evaluators/internal/parallel"
 )
 
-// Simulate plays options.Runs runs, numbered from first. An outcome depends only on the seed and the
-// run's number, so the parts of a simulation can be played anywhere, and joined for [Evaluator.Summarise].
-func (e *Evaluator) Simulate(ctx context.Context, options Options, first int) ([]Outcome, error) {
-	outcomes, _, err := e.simulate(ctx, options, first, e.limitFor(options.Deadline))
-	return outcomes, err
-}
-
 // sample plays the runs of an evaluation. If it may play fewer, the first of them show how many are affordable.
 func (e *Evaluator) sample(ctx context.Context, options Options, until limit, leastRuns int) ([]Outcome, error) {
 	wanted := options.Runs

@@ -219,6 +219,7 @@ func TestBindingsOfANetworkAreChecked(t *testing.T) {
 		{"server.block", block("{target}", "{attacker}"), "{target} is ambiguous"},
 		{"server.block", block("{signature}", "{attacker}"), "cannot name an agent"},
 		{"server.block", block("edge", "{atacker}"), `did you mean "attacker"`},
+		{"block", block("edge", "{attacker}"), "write server.block"},
 		{"server.blok", block("edge", "{attacker}"), "unknown action"},
 		{"server.unblock", respond.Binding{Undo: "reboot"}, "not bound to a call that can be undone"},
 		{"server.unblock", respond.Binding{Undo: "block", Agent: "edge"}, "either a plugin with its call, or undo"},

@@ -34,6 +34,14 @@ type AlertCounts struct {
 	Dropped map[string]int `json:"dropped"`
 }
 
+// Dropped says in words what became of the alerts that were dropped for a reason.
+func Dropped(reason string) string {
+	return map[string]string{
+		"stale": "came too late", "not_actionable": "named no address or host", "no_rule": "matched no rule",
+		"rule_failed": "made a rule fail", "overflow": "found no room",
+	}[reason]
+}
+
 const (
 	mostEvidence = 3
 	mostDeferred = 64

@@ -51,6 +51,7 @@ type pages struct {
 func (s *Server) addPages(mux *http.ServeMux) {
 	p := pages{s, template.Must(template.New("").Funcs(template.FuncMap{
 		"when":    func(t time.Time) string { return t.UTC().Format(time.DateTime) },
+		"dropped": respond.Dropped,
 		"percent": func(p float64) string { return fmt.Sprintf("%.3g%%", 100*p) },
 	}).ParseFS(pageFiles, "page/*.html"))}
 	mux.HandleFunc("GET /style.css", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, pageFiles, "page/style.css") })

@@ -3,60 +3,12 @@ package nftables
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 
 	"github.com/riposte-irs/riposte/sdk"
 )
 
-const (
-	activate   = "activate"
-	block      = "block"
-	rateLimit  = "rate-limit"
-	redirect   = "redirect"
-	quarantine = "quarantine"
-
-	maxRate = 1_000_000
-)
-
-func (e *executor) Describe() sdk.Info {
-	source := sdk.Param{Name: "address", Type: sdk.Address, Required: true, Example: "192.0.2.1", Description: "an address or a network"}
-	lasting := func(byDefault string) sdk.Param {
-		return sdk.Param{Name: "duration", Type: sdk.Duration, Default: byDefault, Description: "when the kernel lifts it; 0 is never"}
-	}
-	actions := []sdk.Action{
-		{
-			Name: activate, Reversible: true, Params: []sdk.Param{lasting("0")},
-			Description: "Drop invalid incoming packets and, if the settings list ports, close all others",
-		},
-		{
-			Name: block, Reversible: true, Params: []sdk.Param{source, lasting("1h")},
-			Description: "Drop all traffic from and to an address, open connections included",
-		},
-		{
-			Name: rateLimit, Reversible: true, Description: "Drop the packets from an address that exceed a rate",
-			Params: []sdk.Param{source, {Name: "rate", Type: sdk.Int, Default: "10", Description: "packets a second"}, lasting("1h")},
-		},
-		{
-			Name: quarantine, Reversible: true, Description: "Cut a host off from all but loopback and the allow list",
-			Params: []sdk.Param{
-				{Name: "address", Type: sdk.Address, Example: "192.0.2.1", Description: "a host or a network behind this machine; without it, this machine"},
-				lasting("1h"),
-			},
-		},
-	}
-	if len(e.settings.Honeypots) > 0 {
-		if !e.settings.honeypot(false).IsValid() {
-			source.Example = "2001:db8::1"
-		}
-		actions = append(actions, sdk.Action{
-			Name: redirect, Reversible: true, Params: []sdk.Param{source, lasting("1h")},
-			Description: "Send new connections from an address to the honeypot, and cut its others",
-		})
-	}
-	return sdk.Info{
-		Name: "nftables", Actions: actions,
-		Description: "Blocks, slows and quarantines traffic in the Linux firewall, and redirects it if the settings name a honeypot",
-	}
-}
+const maxRate = 1_000_000
 
 // entriesOf returns the entries that put a call's action in force.
 func (s *settings) entriesOf(call sdk.Call) ([]entry, error) {
@@ -84,4 +36,31 @@ func (s *settings) entriesOf(call sdk.Call) ([]entry, error) {
 		}
 	}
 	return []entry{{g, target.Addr()}}, nil
+}
+
+var loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
+
+// permit says why an action may not be applied to a network.
+func (s *settings) permit(action string, target netip.Prefix) error {
+	if target.Bits() == 0 {
+		return fmt.Errorf("will not %s %s: it is every address", action, target)
+	}
+	if slices.ContainsFunc(loopback, target.Overlaps) {
+		return fmt.Errorf("will not %s %s: it overlaps loopback", action, target)
+	}
+	for _, allowed := range s.Allow {
+		if allowed.Overlaps(target) {
+			return fmt.Errorf("will not %s %s: it overlaps %s, which the settings allow", action, target, allowed)
+		}
+	}
+	if action != redirect {
+		return nil
+	}
+	switch pot := s.honeypot(target.Addr().Is6()); {
+	case !pot.IsValid():
+		return fmt.Errorf("cannot redirect %s: the settings have no honeypot of its IP version", target)
+	case target.Contains(pot):
+		return fmt.Errorf("will not redirect %s: it contains the honeypot", target)
+	}
+	return nil
 }

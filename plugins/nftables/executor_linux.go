@@ -16,11 +16,6 @@ type executor struct {
 	expiries expiries
 }
 
-func (e *executor) Configure(text sdk.Settings) (err error) {
-	e.settings, err = readSettings(text)
-	return err
-}
-
 func (e *executor) Apply(ctx context.Context, call sdk.Call) (sdk.Result, error) {
 	return e.single(ctx, sdk.Apply, call)
 }

@@ -11,11 +11,8 @@ import (
 
 var errNotLinux = errors.New("the nftables executor works only on Linux")
 
-type executor struct{}
-
-func (*executor) Configure(sdk.Settings) error { return errNotLinux }
-
-func (*executor) Describe() sdk.Info { return sdk.Info{Name: "nftables"} }
+// executor describes its actions here too, which is enough for a dry run and a replay.
+type executor struct{ settings settings }
 
 func (*executor) Apply(context.Context, sdk.Call) (sdk.Result, error) {
 	return sdk.Result{}, errNotLinux

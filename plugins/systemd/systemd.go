@@ -35,9 +35,6 @@ type executor struct {
 var unitName = regexp.MustCompile(`^[A-Za-z0-9:_.\\@-]+\.(service|socket|target|timer|path|mount|automount|swap|slice|scope)$`)
 
 func (e *executor) Configure(text sdk.Settings) error {
-	if runtime.GOOS != "linux" {
-		return errors.New("the systemd executor works only on Linux")
-	}
 	e.settings = settings{Bus: "unix:path=/run/dbus/system_bus_socket"}
 	if err := text.Decode(&e.settings); err != nil {
 		return err
@@ -93,6 +90,9 @@ func (e *executor) serve(ctx context.Context, call sdk.Call, job string) (sdk.Re
 	name := call.Args["unit"]
 	if !slices.Contains(e.settings.Units, name) {
 		return sdk.Result{}, fmt.Errorf("unit %.60q is not among the units in the settings", name)
+	}
+	if runtime.GOOS != "linux" {
+		return sdk.Result{}, errors.New("the systemd executor works only on Linux")
 	}
 	m, err := connect(ctx, e.settings.Bus)
 	if err != nil {

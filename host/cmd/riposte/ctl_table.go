@@ -39,7 +39,7 @@ func printEntry(out io.Writer, e respond.Entry) {
 func alertCounts(c respond.AlertCounts) string {
 	parts := []string{fmt.Sprintf("%s: %d opened an incident, %d joined one", counted(c.Received, "alert"), c.Handled, c.Merged)}
 	for _, reason := range slices.Sorted(maps.Keys(c.Dropped)) {
-		parts = append(parts, fmt.Sprintf("%d dropped as %s", c.Dropped[reason], reason))
+		parts = append(parts, fmt.Sprint(c.Dropped[reason], " ", respond.Dropped(reason)))
 	}
 	return strings.Join(parts, ", ") + "."
 }

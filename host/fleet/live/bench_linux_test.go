@@ -19,7 +19,7 @@ import (
 
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet"
-	"github.com/riposte-irs/riposte/host/fleet/lab"
+	"github.com/riposte-irs/riposte/host/fleet/internal/lab"
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/sdk"
 )

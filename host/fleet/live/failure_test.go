@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/riposte-irs/riposte/host/fleet/lab"
+	"github.com/riposte-irs/riposte/host/fleet/internal/lab"
 	"github.com/riposte-irs/riposte/host/respond"
 )
 

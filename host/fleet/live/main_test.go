@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/riposte-irs/riposte/host/fleet/lab"
+	"github.com/riposte-irs/riposte/host/fleet/internal/lab"
 )
 
 func TestMain(m *testing.M) { os.Exit(lab.Main(m)) }

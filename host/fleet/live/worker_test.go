@@ -17,7 +17,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/riposte-irs/riposte/host/fleet/lab"
+	"github.com/riposte-irs/riposte/host/fleet/internal/lab"
 )
 
 // workshop is a lab whose commands run among the examples.

@@ -81,7 +81,7 @@ func (f *File) readResponder(top yamldoc.Fields) {
 	if top.Get("cluster").Present() {
 		f.readSources(top.Get("sources"), stdinSource, "a controller cannot read stdin, since a standby would not")
 	} else {
-		f.readSources(top.Need("sources", "[{file: /var/log/suricata/eve.json}]"), "", "")
+		f.readSources(top.Get("sources"), "", "")
 		refuseKeys(top, "is for a fleet, and there is no cluster", "sensors")
 	}
 	for _, entry := range top.Get("actions").Entries() {

@@ -30,6 +30,8 @@ type Options struct {
 func (s *Setup) Run(ctx context.Context, options Options) error {
 	if s.File.clustered() {
 		return s.runInCluster(ctx, options)
+	} else if len(s.File.Sources) == 0 {
+		return fmt.Errorf("%s has no sources, which only a replay can do without; add sources: [{file: /var/log/suricata/eve.json}]", s.File.path)
 	}
 	embedded, err := store.Embed(s.File.Dir)
 	if err != nil {

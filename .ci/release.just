@@ -20,7 +20,12 @@ release folder="release" platforms=platforms:
             go build -trimpath -buildvcs=true -ldflags='-s -w' -o "$program" ./host/cmd/riposte
         version=$(go version -m "$program" | awk '$1 == "mod" { print substr($3, 2) }')
         name=riposte-$version-${platform/\//-}
-        git -c tar.umask=022 archive --prefix="$name/" --add-file="$program" -o "$out/$name.$format" HEAD
+        # The binary holds these modules, whose licences ask that their notices go with it.
+        go version -m "$program" | awk '$1 == "dep" { print $2 }' | xargs go list -m -f '{{{{.Path}} {{{{.Dir}}' | while read -r module folder; do
+            find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
+                -exec printf '\n==== %s ====\n\n' "$module" \; -exec cat {} \;
+        done | cat "$(go env GOROOT)/LICENSE" - >"$work/NOTICES.txt"
+        git -c tar.umask=022 archive --prefix="$name/" --add-file="$program" --add-file="$work/NOTICES.txt" -o "$out/$name.$format" HEAD
     done
     cd wasm
     npm ci --silent --prefer-offline --no-audit --no-fund # its prepare script builds
@@ -49,6 +54,7 @@ test-release:
     mkdir unpacked from-archive from-git go-project npm-project
     tar -xzf release/*-"${platform/\//-}".tar.gz -C unpacked --strip-components 1
     test -s unpacked/docs/install.md
+    grep -q github.com/nats-io/nats-server unpacked/NOTICES.txt
     mv unpacked/riposte from-archive
     cp -R unpacked/examples .
     # These flags share the release's build cache. The module cache is a copy, so that this commit stays out of the real one.

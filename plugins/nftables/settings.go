@@ -73,30 +73,3 @@ func (s *settings) honeypot(ipv6 bool) netip.Addr {
 	}
 	return netip.Addr{}
 }
-
-var loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
-
-// permit says why an action may not be applied to a network.
-func (s *settings) permit(action string, target netip.Prefix) error {
-	if target.Bits() == 0 {
-		return fmt.Errorf("will not %s %s: it is every address", action, target)
-	}
-	if slices.ContainsFunc(loopback, target.Overlaps) {
-		return fmt.Errorf("will not %s %s: it overlaps loopback", action, target)
-	}
-	for _, allowed := range s.Allow {
-		if allowed.Overlaps(target) {
-			return fmt.Errorf("will not %s %s: it overlaps %s, which the settings allow", action, target, allowed)
-		}
-	}
-	if action != redirect {
-		return nil
-	}
-	switch pot := s.honeypot(target.Addr().Is6()); {
-	case !pot.IsValid():
-		return fmt.Errorf("cannot redirect %s: the settings have no honeypot of its IP version", target)
-	case target.Contains(pot):
-		return fmt.Errorf("will not redirect %s: it contains the honeypot", target)
-	}
-	return nil
-}
