@@ -191,10 +191,13 @@ func (a *Agent) fetch(ctx context.Context, plugin string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	m, err := a.options.Conn.RequestWithContext(ctx, cluster.Fetch(a.options.Name, pluginToken(plugin)), nil)
-	if err == nil {
-		a.receive(m)
+	if err != nil {
+		return err
+	} else if len(m.Data) == 0 {
+		return errors.New("the queue is empty")
 	}
-	return err
+	a.receive(m)
+	return nil
 }
 
 func (a *Agent) receive(m *nats.Msg) {

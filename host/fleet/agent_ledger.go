@@ -18,9 +18,11 @@ const mostEntries = 20_000
 // entry is what the ledger knows of an idempotency key. Unlike a plugin's memory, it outlasts a crash.
 type entry struct {
 	// Op is the last that began. Answer is nil until that has worked.
-	Op     sdk.Op    `json:"op"`
-	Call   string    `json:"call"`
-	Answer *answer   `json:"answer,omitempty"`
+	Op     sdk.Op  `json:"op"`
+	Call   string  `json:"call"`
+	Answer *answer `json:"answer,omitempty"`
+	// Failed is set if it is safe to try again.
+	Failed bool      `json:"failed,omitempty"`
 	Time   time.Time `json:"time"`
 }
 
@@ -79,9 +81,12 @@ func (d *desk) settle(j *job, protected []respond.Protected, unlisted error) *an
 	e, known := d.agent.entries[j.Key]
 	action, exists := d.action(j.Action)
 	// What it has applied can still be asked about and undone when it is no longer allowed.
-	ours := known && j.Op != sdk.Apply && e.Call == j.spell()
+	allowed := slices.Contains(d.allowed, j.Action) || j.Op != sdk.Apply && d.agent.hasApplied(j.spell())
+	if !allowed && j.Op == sdk.Undo {
+		return &answer{Message: "the agent has applied no such call, and does not allow it"}
+	}
 	args, err := action.Check(j.Args)
-	if j.reversible = action.Reversible; !exists || !ours && !slices.Contains(d.allowed, j.Action) {
+	if j.reversible = action.Reversible; !exists || !allowed {
 		err = fmt.Errorf("%.100s of %s is not among the calls that it allows", j.Action, d.plugin)
 	}
 	addresses := addressesIn(args)
@@ -97,7 +102,7 @@ func (d *desk) settle(j *job, protected []respond.Protected, unlisted error) *an
 		return nil
 	case e.Answer != nil:
 		return new(failure(refused, "it has been undone since"))
-	case known:
+	case known && !e.Failed:
 		return new(failure(interrupted, "it began before, and may have taken effect"))
 	case !j.Expires.IsZero() && time.Now().After(j.Expires):
 		return new(failure(failed, "it expired at %s, and the agent's clock says %s", j.Expires.UTC().Format(time.RFC3339), time.Now().UTC().Format(time.RFC3339)))
@@ -107,6 +112,16 @@ func (d *desk) settle(j *job, protected []respond.Protected, unlisted error) *an
 		return new(failure(refused, "%v", barred))
 	}
 	return nil
+}
+
+// hasApplied reports whether a call may have taken effect under any key.
+func (a *Agent) hasApplied(spelt string) bool {
+	for _, e := range a.entries {
+		if e.Op == sdk.Apply && e.Call == spelt {
+			return true
+		}
+	}
+	return false
 }
 
 // spell leaves out the duration, which a repair shortens.
@@ -132,7 +147,7 @@ func (a *Agent) conclude(records map[string]any, j job) {
 	switch force := sdk.Force(j.answer.Force); {
 	case j.answer.Failure != "":
 		if j.Op == sdk.Apply && j.reversible {
-			a.note(records, j.Key, nil) // it is safe to try again
+			a.note(records, j.Key, &entry{Op: j.Op, Call: j.spell(), Failed: true})
 		}
 	case j.Op == sdk.Apply:
 		a.note(records, j.Key, &entry{Op: j.Op, Call: j.spell(), Answer: new(*j.answer)})
@@ -143,7 +158,7 @@ func (a *Agent) conclude(records map[string]any, j job) {
 		a.note(records, j.Key, nil)
 	case force == sdk.Unknown && e.Answer != nil:
 		*j.answer = *e.Answer
-	case force == sdk.Unknown && !known && j.Began.After(a.self.Since):
+	case force == sdk.Unknown && (e.Failed || !known && j.Began.After(a.self.Since)):
 		j.answer.Force = int(sdk.NotInForce)
 	}
 }

@@ -36,7 +36,7 @@ type Link struct {
 	*Roster
 	js     jetstream.JetStream
 	bucket jetstream.KeyValue
-	alerts jetstream.Stream
+	queues jetstream.Stream
 	log    *slog.Logger
 }
 
@@ -49,14 +49,14 @@ func Join(ctx context.Context, conn *nats.Conn, replicas int, log *slog.Logger) 
 	l := &Link{js: js, log: log}
 	setup, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	l.alerts, err = ensure(setup, js, jetstream.StreamConfig{
+	_, err = ensure(setup, js, jetstream.StreamConfig{
 		Name: cluster.AlertStream, Subjects: []string{cluster.Up(cluster.Any, alertsKind)}, Replicas: replicas,
 		MaxBytes: alertBytes, MaxMsgsPerSubject: reportsOfAgent, MaxMsgSize: reportBytes, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
 		Duplicates: 30 * time.Second,
 	})
 	if err == nil {
 		// A consumer for each agent would be a Raft group for each host. A queue needs none, since it holds one batch.
-		_, err = ensure(setup, js, jetstream.StreamConfig{
+		l.queues, err = ensure(setup, js, jetstream.StreamConfig{
 			Name: cluster.QueueStream, Subjects: []string{cluster.Queue(cluster.Any, cluster.Any), fenceSubject}, Replicas: replicas,
 			MaxMsgsPerSubject: 1, AllowDirect: true, AllowAtomicPublish: true,
 			RePublish: &jetstream.RePublish{Source: cluster.Queue(cluster.Any, cluster.Any), Destination: cluster.Down("{{wildcard(1)}}", "{{wildcard(2)}}")},

@@ -171,6 +171,7 @@ func TestAnAgentTrustsNoController(t *testing.T) {
 			t.Errorf("%v, want %q", err, want)
 		}
 	}
+	r.must(r.ask(relay, errand(sdk.Undo, "wipe", "1", "")).Err)
 	if r.must(r.ask(relay, errand(sdk.Apply, "block", "6", "203.0.113.1")).Err); m.log() != "apply 6" {
 		t.Errorf("it has run %q", m.log())
 	}

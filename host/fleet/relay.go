@@ -58,6 +58,12 @@ func (t *Term) Fleet(ctx context.Context) (respond.Fleet, error) {
 	ack, err := insist.Get(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
 		return t.link.js.Publish(ctx, fenceSubject, []byte(t.holder.Name), jetstream.WithMsgID(t.holder.Term))
 	})
+	if err == nil {
+		// Its calls are still in the store, where this owner may yet be told to stop them.
+		err = insist.Do(ctx, func(ctx context.Context) error {
+			return t.link.queues.Purge(ctx, jetstream.WithPurgeSubject(cluster.Queue(cluster.Any, cluster.Any)), jetstream.WithPurgeSequence(ack.Sequence+1))
+		})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the queues: %w", err)
 	}

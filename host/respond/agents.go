@@ -44,16 +44,6 @@ var (
 	ErrRefused = errors.New("it is refused")
 )
 
-// awayError makes an incident wait where another error would hold it.
-type awayError struct{ agent string }
-
-func (e awayError) Error() string {
-	if strings.HasPrefix(e.agent, controllerPrefix) {
-		return "until " + e.agent + " is the owner again"
-	}
-	return "until agent " + e.agent + " is back"
-}
-
 // Recheck has the incidents that are not under way looked at again.
 func (r *Responder) Recheck(ctx context.Context) error {
 	return r.do(ctx, func(context.Context) error {
@@ -128,81 +118,6 @@ func (l *loop) agentFor(b bound, values map[string]string) (agent string, action
 	return agent, action, err
 }
 
-// reachable says why a step must wait for an agent. A lift does, since nobody knows that a host which is away
-// has been quiet.
-func (l *loop) reachable(i *incident, step *Step) error {
-	b := l.binding(step.Action)
-	for _, aside := range i.Aside {
-		if aside.Action == step.Action || !b.notifies() && !l.binding(aside.Action).notifies() && l.binding(aside.Action).instance == b.instance {
-			return awayError{aside.Awaits}
-		}
-	}
-	if !l.lifts(step) {
-		return nil
-	}
-	calls := []*Call{step.Call}
-	for _, e := range i.Effects {
-		if e.Action == step.Undoes {
-			calls = append(calls, e.Call)
-		}
-	}
-	for _, call := range calls {
-		if call != nil && l.away(call.place()) {
-			i.wantsAgent = true
-			return awayError{call.place()}
-		}
-	}
-	return nil
-}
-
-// park keeps a lane's calls for its agent's return, and lets their incidents go on with other hosts.
-func (l *loop) park(a *lane) {
-	if a.checks = nil; a.parked {
-		return
-	}
-	a.parked = true
-	for _, d := range slices.Concat(a.due, a.retries) {
-		if i := l.awaiting(d); i != nil {
-			step := i.Step
-			l.noteStep(i, "deferred", bySafety, awayError{a.place}.Error())
-			step.Awaits, step.Sent, i.Aside = a.place, d.Sent, append(i.Aside, step)
-			i.Step, i.Status, i.Reason, i.Chosen, i.ChosenBy = nil, Waiting, "", "", ""
-			l.takeDeferred(i)
-			l.stir(i)
-		}
-	}
-}
-
-// resume takes up a step whose agent is back, and reports whether there was one.
-func (l *loop) resume(i *incident) bool {
-	at := slices.IndexFunc(i.Aside, func(s *Step) bool { return !l.away(s.Awaits) })
-	if at < 0 {
-		return false
-	}
-	l.withdraw(i)
-	i.Step, i.Status, i.Reason = i.Aside[at], Running, ""
-	i.Aside = slices.Delete(i.Aside, at, at+1)
-	l.noteStep(i, "resumed", bySafety, "")
-	for _, a := range l.lanes {
-		a.parked = a.parked && a.place != i.Step.Awaits // it may be away again by the time that the lane is looked at
-	}
-	return true
-}
-
-func (i *incident) aside(step string) *Step {
-	if at := slices.IndexFunc(i.Aside, func(s *Step) bool { return s.ID == step }); at >= 0 {
-		return i.Aside[at]
-	}
-	return nil
-}
-
-func (i *incident) dropAside(step string) {
-	i.Aside = slices.DeleteFunc(i.Aside, func(s *Step) bool { return s.ID == step })
-}
-
-// pending reports whether a step has begun and not ended.
-func (i *incident) pending(step string) bool { return i.isAt(step) || i.aside(step) != nil }
-
 // refused gives up an apply that an agent will not run, and lifts what it has since come to protect.
 func (l *loop) refused(d *delivery, err error) {
 	i := l.incidents[d.Incident]
@@ -222,11 +137,10 @@ func (l *loop) refused(d *delivery, err error) {
 	if i.Refused == nil {
 		i.Refused = map[string]string{}
 	}
-	e := i.effect(d.Step)
-	if !i.isAt(d.Step) {
-		i.Refused[e.Action] = err.Error()
-	} else if i.Refused[i.Step.Action] = err.Error(); e != nil && d.failures == 0 {
-		l.release(i, *e) // it never ran, so there is nothing to undo
+	if i.isAt(d.Step) {
+		i.Refused[i.Step.Action] = err.Error()
+	} else {
+		i.Refused[i.effect(d.Step).Action] = err.Error()
 	}
-	l.abandon(i, d.Step, bySafety, err.Error())
+	l.abandon(i, d.Step, bySafety, err.Error()) // it may have been standing in for an earlier step's undo
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/sdk"
 )
@@ -144,6 +145,8 @@ func TestAHostThatIsAwayHoldsUpNoOther(t *testing.T) {
 		r.pass(time.Hour)
 		r.calledOn("web0")
 		r.setAway(false)
+		r.calledOn("web0")
+		r.pass(time.Minute)
 		r.calledOn("web0", "undo block "+mallory)
 		r.allClosed()
 	})
@@ -192,7 +195,7 @@ func TestAnUnansweredCallIsAskedAbout(t *testing.T) {
 func TestARefusalHoldsOnlyItsHost(t *testing.T) {
 	fleetScenario(t, func(r fleetRig) {
 		web0 := r.machines["web0"]
-		web0.before = func(context.Context, sdk.Call) error { return fmt.Errorf("%w: it is a friend", respond.ErrRefused) }
+		web0.before = refusing(sdk.Apply)
 		r.raise(alert("scan", mallory), alert("scan", mallory, elsewhere))
 		r.calledOn("web1", blockMallory)
 		r.pass(time.Hour)
@@ -201,7 +204,7 @@ func TestARefusalHoldsOnlyItsHost(t *testing.T) {
 		}
 		web0.with(func() { web0.before = nil })
 		r.order(respond.Choose, "1", "web0.block")
-		r.calledOn("web0", blockMallory)
+		r.calledOn("web0", "undo block "+mallory, blockMallory)
 	})
 }
 
@@ -236,11 +239,7 @@ func TestARefusedUndoIsTriedUntilItWorks(t *testing.T) {
 	fleetScenario(t, func(r fleetRig) {
 		r.raise(alert("scan", mallory))
 		web0 := r.machines["web0"]
-		web0.with(func() {
-			web0.before = func(_ context.Context, call sdk.Call) error {
-				return map[sdk.Op]error{sdk.Undo: respond.ErrRefused}[call.Op]
-			}
-		})
+		web0.with(func() { web0.before = refusing(sdk.Undo) })
 		r.pass(time.Hour)
 		r.stands("1", respond.Running, "trying again")
 		web0.with(func() { web0.before = nil })
@@ -290,4 +289,37 @@ func TestAControllersOwnFirewallIsLeftToIt(t *testing.T) {
 		r.pass(11 * time.Minute)
 		r.called("undo block " + mallory)
 	}, func(r *rig) { r.options.Machine, r.config.OnMachine = "a", map[string]bool{"machine": true} })
+}
+
+func refusing(op sdk.Op) func(context.Context, sdk.Call) error {
+	return func(_ context.Context, call sdk.Call) error {
+		return map[sdk.Op]error{op: fmt.Errorf("%w: it is a friend", respond.ErrRefused)}[call.Op]
+	}
+}
+
+func TestARefusedBlockLiftsTheOneThatItStoodInFor(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.raise(alert("scan", mallory))
+		r.setAway(true)
+		r.order(respond.Dismiss, "1", "")
+		r.raise(alert("scan", mallory))
+		web0 := r.machines["web0"]
+		web0.with(func() { web0.before = refusing(sdk.Apply) })
+		r.setAway(false)
+		r.calledOn("web0", blockMallory, "undo block "+mallory)
+	})
+}
+
+func TestNothingWaitsForEverForAnAgentThatIsGone(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.setAway(true)
+		r.raise(alert("news scan", mallory, func(a *alerts.Alert) { a.Host = "web1" }), alert("scan", trudy, func(a *alerts.Alert) { a.Host = "web0" }))
+		r.calledOn("web1", blockMallory)
+		r.pass(72 * time.Hour)
+		if r.allClosed(); r.summary().Queued["machine"] > 0 {
+			t.Errorf("%v stay queued", r.summary().Queued)
+		}
+	}, onAgent("{host}"), func(r *rig) {
+		r.config.Bindings["notify"] = respond.Binding{Agent: "web0", Plugin: "machine", Call: "say", Impact: respond.ImpactNone}
+	})
 }

@@ -17,6 +17,7 @@ const longestStreak = 100
 // advance brings one incident up to date, and starts its next step if that may run.
 func (l *loop) advance(ctx context.Context, i *incident) {
 	l.expire(i)
+	l.expireAside(i)
 	if i.underWay() || l.resume(i) {
 		return
 	}
@@ -133,6 +134,9 @@ func (l *loop) lifts(step *Step) bool { return step.Undoes != "" || l.binding(st
 
 // stillLoud lets a run of lifting steps follow one wait.
 func (l *loop) stillLoud(i *incident) bool {
+	if l.wake(i, i.caughtUp); i.caughtUp.After(l.now) {
+		return true
+	}
 	quietAt := slices.MaxFunc([]time.Time{i.lastActive(), l.started}, time.Time.Compare).Add(l.Safety.Quiet)
 	if i.Lifted.After(i.LastAlert) && !i.Lifted.Before(i.LastStep) || !quietAt.After(l.now) {
 		return false

@@ -54,7 +54,9 @@ func (l *loop) verify() {
 	l.verifyAt = l.now.Add(l.Safety.Verify)
 	behind, asked := map[string]bool{}, map[string]bool{}
 	for name, lane := range l.lanes {
-		behind[name] = len(lane.checks) > 0
+		if behind[name] = len(lane.checks) > 0; lane.parked {
+			l.dropSpent(lane)
+		}
 	}
 	for _, i := range l.ordered() {
 		for _, e := range slices.Clone(i.Effects) {

@@ -57,3 +57,18 @@ func TestHostsThatShareAnAddressShareNoIncident(t *testing.T) {
 		r.stands("3", respond.Held, "2 agents have the address 10.0.0.1")
 	}, onAgent("{target}"))
 }
+
+func TestHearsayHoldsUpNoOtherHost(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.report("web1", alert("scan", mallory), alert("scan", mallory, elsewhere))
+		r.calledOn("web1", blockMallory)
+		r.stands("1", respond.NeedsApproval, "agent web1")
+	})
+}
+
+func TestAnAddressThatTwoAgentsClaimIsNotActedOnUnasked(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.report("web1", alert("scan", mallory))
+		r.stands("1", respond.NeedsApproval, "other agents than web1 have the target's address")
+	}, onAgent(""), func(r *rig) { r.config.Bindings["block"].Args["address"] = "{target}" })
+}

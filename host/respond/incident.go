@@ -120,6 +120,8 @@ type incident struct {
 	Lifted time.Time `json:"lifted,omitzero"`
 	// Deferred holds the alerts that came while a containment was being lifted.
 	Deferred []alerts.Alert `json:"deferred,omitempty"`
+	// Missed holds those that came while a lift was aside. They are applied again when it has run.
+	Missed []alerts.Alert `json:"missed,omitempty"`
 	// Reporter is the host that {host} stands for, and Hearsay an agent that has spoken of another's.
 	Reporter string `json:"reporter,omitempty"`
 	Hearsay  string `json:"hearsay,omitempty"`
@@ -133,6 +135,9 @@ type incident struct {
 	stirred bool
 	// wantsAgent is set if a change in the fleet could change what it does next.
 	wantsAgent bool
+	// unwatched is set while a lift waits for an agent, and caughtUp is how long it waits after that.
+	unwatched bool
+	caughtUp  time.Time
 }
 
 type incidentRecord struct {

@@ -94,6 +94,9 @@ func (l *loop) merge(alert alerts.Alert, w witness) (dropped string, err error) 
 		l.touch(i)
 		return "", nil
 	}
+	if len(i.Missed) < mostDeferred && slices.ContainsFunc(i.Aside, l.lifts) {
+		i.Missed = append(i.Missed, alert)
+	}
 	var chosenIn map[string]any
 	if i.Chosen != "" {
 		chosenIn = i.track.State()

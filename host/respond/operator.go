@@ -132,20 +132,11 @@ func (l *loop) answer(i *incident, o Order) error {
 
 func (l *loop) answerAside(i *incident, o Order) error {
 	step := i.aside(o.Subject)
-	if o.Verb != Reject || step.Undoes != "" {
+	if o.Verb != Reject {
 		return fmt.Errorf("%w: step %s has begun, and waits %w", ErrConflict, step.ID, awayError{step.Awaits})
 	}
 	i.Rejected = append(i.Rejected, step.Action)
-	if step.Withdrawn = step.Sent && !step.Call.Reversible; step.Withdrawn {
-		o.Why = strings.TrimPrefix(o.Why+"; it may have run already, which the agent will be asked", "; ")
-	} else {
-		i.dropAside(step.ID)
-	}
-	l.note(i, Entry{Event: "rejected", By: o.By, Why: o.Why, Step: step.ID, Action: step.Action, Call: step.Call.String()})
-	if e := i.effect(step.ID); e != nil {
-		l.lift(i, *e, "undo", o.By, o.Why)
-	}
-	l.stir(i)
+	l.withdrawAside(i, step, "rejected", o.By, o.Why)
 	return nil
 }
 
@@ -208,6 +199,11 @@ func (l *loop) undo(named *incident, o Order) error {
 		for _, e := range slices.Clone(i.Effects) {
 			if matches(e) {
 				l.lift(i, e, "undo", o.By, o.Why)
+			}
+		}
+		for _, step := range slices.Clone(i.Aside) {
+			if !step.Withdrawn && matches(Effect{Call: step.Call}) {
+				l.withdrawAside(i, step, "withdrawn", o.By, o.Why)
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 // propose returns the step that the plan or an operator wants, unless it is ruled out. A notification that
 // could run now does not wait behind a step that needs an operator: it is how they hear of it. Nor does one
-// host wait behind another that cannot be acted on, or whoever had that host could stall the rest.
+// host wait behind another that cannot be acted on unasked, or whoever had that host could stall the rest.
 func (l *loop) propose(i *incident, plan *host.Plan) (*Step, error) {
 	if i.Chosen != "" {
 		return l.stepFor(i, host.Step{Action: i.Chosen})
@@ -21,11 +21,14 @@ func (l *loop) propose(i *incident, plan *host.Plan) (*Step, error) {
 	passed := map[string]bool{"": true, l.binding(plan.Steps[0].Action).instance: true}
 	for _, later := range plan.Steps[1:] {
 		b := l.binding(later.Action)
-		overtakes := err != nil && !passed[b.instance] && b.Undo == "" && !b.Lifts
-		if passed[b.instance] = true; overtakes || b.notifies() {
-			if other, refusal := l.stepFor(i, later); refusal == nil {
-				return other, nil
-			}
+		overtakes := !passed[b.instance] && b.Undo == "" && !b.Lifts
+		if passed[b.instance] = true; !overtakes && !b.notifies() {
+			continue
+		}
+		if other, refusal := l.stepFor(i, later); refusal == nil && other.Call != nil && len(other.Risks) == 0 {
+			return other, nil
+		} else if refusal == nil && err != nil {
+			step, err = other, nil
 		}
 	}
 	return step, err

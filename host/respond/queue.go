@@ -21,6 +21,8 @@ type delivery struct {
 	Finishes bool `json:"finishes,omitempty"`
 	// Sent is committed before it leaves, so a crash casts no doubt on what was only queued.
 	Sent bool `json:"sent,omitempty"`
+	// Until, if set, is when what an undo would lift has ended in any case.
+	Until time.Time `json:"until,omitzero"`
 
 	// unsure is set if it may have been applied already, so that the plugin is first asked.
 	unsure    bool
@@ -70,7 +72,7 @@ func (l *loop) lane(of *Call) *lane {
 func (l *loop) send(d *delivery) {
 	if l.Live {
 		l.control.Calls++
-		d.ID = l.control.Calls
+		d.ID, d.Until = l.control.Calls, d.Call.until(l.now)
 		l.changed[d.record()] = d
 		l.lane(d.Call).add(d)
 	}
@@ -114,7 +116,7 @@ func (l *loop) board(a *lane) []Errand {
 	for n, d := range a.flying {
 		errands[n].Call = d.call()
 		if i := l.awaiting(d); i != nil {
-			errands[n].Began, errands[n].Expires = i.Step.Began, i.Step.Began.Add(l.Safety.Stale)
+			errands[n].Began, errands[n].Expires = i.Step.Began, l.expiry(i.Step)
 		} else if i := l.incidents[d.Incident]; i != nil && i.effect(d.Step) != nil {
 			errands[n].Expires = i.effect(d.Step).Until
 		}
@@ -138,11 +140,11 @@ func (l *loop) stillWanted(d *delivery) bool {
 		return false
 	}
 	err := l.permit(d.Call)
-	if err == nil && l.awaiting(d) != nil && !d.unsure && l.now.Sub(i.Step.Began) > l.Safety.Stale {
+	if err == nil && l.awaiting(d) != nil && !d.unsure && l.now.After(l.expiry(i.Step)) {
 		err = protectedError{errors.New("it has been queued for too long")}
 	}
 	if err == nil && l.awaiting(d) != nil && !d.unsure && i.Step.Withdrawn {
-		err = protectedError{errors.New("it was rejected, and has not run")}
+		err = protectedError{errors.New("it is no longer wanted, and has not run")}
 	}
 	switch {
 	case err == nil:
@@ -156,6 +158,14 @@ func (l *loop) stillWanted(d *delivery) bool {
 		l.abandon(i, d.Step, bySafety, err.Error())
 	}
 	return false
+}
+
+// expiry is when a step that has begun and not yet run is no longer wanted.
+func (l *loop) expiry(step *Step) time.Time {
+	if step.ApprovedBy != "" {
+		return step.Began.Add(min(l.Safety.Stale, l.Safety.ApprovalLasts))
+	}
+	return step.Began.Add(l.Safety.Stale)
 }
 
 // abandon gives up a step, and undoes whatever of it may have taken effect.

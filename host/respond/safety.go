@@ -99,12 +99,15 @@ func (l *loop) risks(i *incident, step *Step, metrics map[string]float64) (risks
 	if !l.Safety.WaiveInside && l.inside(i.Attacker) {
 		risks = append(risks, "the attacker is inside the home networks")
 	}
+	if target, _ := sdk.ParseAddress(i.Target); i.Among != "" && step.Call != nil && step.Call.Agent != i.Among && slices.Contains(step.Call.Addresses, target) {
+		risks = append(risks, "other agents than "+i.Among+" have the target's address")
+	}
 	if i.Hearsay != "" && i.restsOnForgeable(step.Action) {
 		risks = append(risks, "agent "+i.Hearsay+" reports about an address that is not its own, and is not among the sensors")
 	} else if !l.Safety.WaiveForgeable && i.restsOnForgeable(step.Action) {
 		risks = append(risks, "the source could be forged")
 	}
-	if l.now.Sub(i.lastActive()) > l.Safety.Stale {
+	if l.now.Sub(i.lastActive()) >= l.Safety.Stale {
 		risks = append(risks, "the alerts have gone stale")
 	}
 	return risks

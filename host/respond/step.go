@@ -157,7 +157,10 @@ func (l *loop) finish(i *incident, outcome host.Outcome, by, message string) {
 }
 
 func (l *loop) leaveStep(i *incident) {
-	i.Step, i.Status, i.Reason, i.Chosen, i.ChosenBy = nil, Watching, "", "", ""
+	if i.Step == nil || i.Step.Awaits == "" || i.Step.Action == i.Chosen { // a step that was aside leaves a later choice standing
+		i.Chosen, i.ChosenBy = "", ""
+	}
+	i.Step, i.Status, i.Reason = nil, Watching, ""
 	l.takeDeferred(i)
 	l.touch(i)
 	l.stir(i)

@@ -66,6 +66,9 @@ const clusterConfig = `cluster {
   listen: %q
   routes: [%s]
   no_advertise: true
+  # By default, a server that was cut off is kept out for half a minute after its return.
+  ping_interval: "2s"
+  ping_max: 2
   tls { cert_file: "server.pem", key_file: "server.key", ca_file: "ca.pem", timeout: 10 }
 }
 `
