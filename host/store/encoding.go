@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/s2"
@@ -26,8 +27,13 @@ func (s *Store) encode(change respond.Change) ([]byte, error) {
 	s.packer.Reset(&packed)
 	encoder := json.NewEncoder(s.packer)
 	err := encoder.Encode(item{}) // so that an empty change still makes a message
+	// A value is JSON already, and the encoder would spend a fifth of a commit on checking that.
+	var line []byte
 	for key, value := range change.Records {
-		err = errors.Join(err, encoder.Encode(item{Key: key, Value: value}))
+		quoted, _ := json.Marshal(key) // it is text
+		line = fmt.Appendf(line[:0], "{\"key\":%s,\"value\":%s}\n", quoted, []byte(value))
+		_, failure := s.packer.Write(line)
+		err = errors.Join(err, failure)
 	}
 	for i := range change.Journal {
 		err = errors.Join(err, encoder.Encode(item{Entry: &change.Journal[i]}))
