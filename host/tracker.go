@@ -23,9 +23,10 @@ type Tracker struct {
 
 // Track is the state of one incident. It is for one goroutine at a time.
 type Track struct {
-	tracker *Tracker
-	state   model.State
-	memory  model.Memory
+	tracker  *Tracker
+	state    model.State
+	memory   model.Memory
+	stranger string
 }
 
 // NewTracker uses the options that set the start. Its errors are those of [Model.Plan].
@@ -98,10 +99,13 @@ func (t *Track) Apply(alert alerts.Alert) (matched bool, err error) {
 	defer t.tracker.mutex.Unlock()
 	moved := slices.Clone(t.state)
 	if matched, err = t.tracker.monitor.Apply(&alert, moved, &t.memory); err == nil {
-		t.state = moved
+		t.state, t.stranger = moved, t.tracker.monitor.Stranger()
 	}
 	return matched, err
 }
+
+// Stranger returns the address that the last alert named, if no instance of the inventory has it.
+func (t *Track) Stranger() string { return t.stranger }
 
 // State returns every attribute, as [Options.Set] takes them.
 func (t *Track) State() map[string]any { return t.tracker.system.file.Values(t.state) }

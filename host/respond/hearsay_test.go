@@ -2,7 +2,9 @@ package respond_test
 
 import (
 	"net/netip"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/respond"
@@ -71,4 +73,25 @@ func TestAnAddressThatTwoAgentsClaimIsNotActedOnUnasked(t *testing.T) {
 		r.report("web1", alert("scan", mallory))
 		r.stands("1", respond.NeedsApproval, "other agents than web1 have the target's address")
 	}, onAgent(""), func(r *rig) { r.config.Bindings["block"].Args["address"] = "{target}" })
+}
+
+func TestAHostThatTheInventoryLacksIsNamed(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		stranger := func(a *alerts.Alert) { a.Target = netip.MustParseAddr("10.0.0.77") }
+		r.raise(alert("scan", mallory), alert("exploit", mallory, stranger), alert("scan", trudy, stranger))
+		entries := r.store.entries("unknown")
+		if len(entries) != 1 || !strings.Contains(entries[0].Why, "10.0.0.77") || r.summary().Alerts.Dropped["unknown_host"] != 1 {
+			t.Errorf("the entries are %+v, and the counts %+v", entries, r.summary().Alerts)
+		}
+	})
+}
+
+func TestALapseEndsTheAskingForEveryHost(t *testing.T) {
+	fleetScenario(t, func(r fleetRig) {
+		r.raise(alert("scan", mallory, forgeable), alert("scan", mallory, forgeable, elsewhere))
+		r.pass(25 * time.Hour)
+		if r.allClosed(); len(r.store.entries("approval")) != 1 {
+			t.Errorf("it has asked %+v", r.store.entries("approval"))
+		}
+	})
 }

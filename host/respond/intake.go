@@ -30,7 +30,7 @@ type AlertCounts struct {
 	// Handled counts those that opened an incident, and Merged those that joined one.
 	Handled int `json:"handled"`
 	Merged  int `json:"merged"`
-	// Dropped is by reason: stale, not_actionable, no_rule, rule_failed or overflow.
+	// Dropped is by reason: stale, not_actionable, no_rule, unknown_host, rule_failed or overflow.
 	Dropped map[string]int `json:"dropped"`
 }
 
@@ -38,15 +38,16 @@ type AlertCounts struct {
 func Dropped(reason string) string {
 	return map[string]string{
 		"stale": "came too late", "not_actionable": "named no address or host", "no_rule": "matched no rule",
-		"rule_failed": "made a rule fail", "overflow": "found no room",
+		"unknown_host": "named a host that the inventory lacks", "rule_failed": "made a rule fail", "overflow": "found no room",
 	}[reason]
 }
 
 const (
-	mostEvidence = 3
-	mostDeferred = 64
-	mostTargets  = 100
-	warningPause = time.Minute
+	mostEvidence  = 3
+	mostDeferred  = 64
+	mostStrangers = 1000
+	mostTargets   = 100
+	warningPause  = time.Minute
 )
 
 func (l *loop) take(b Batch) {
@@ -105,11 +106,14 @@ func (l *loop) merge(alert alerts.Alert, w witness) (dropped string, err error) 
 	if chosenIn != nil && !maps.Equal(chosenIn, i.track.State()) {
 		i.Chosen, i.ChosenBy = "", "" // the operator chose without knowing this
 	}
+	stranger := err == nil && !matched && l.noteStranger(i.track.Stranger(), alert)
 	switch {
 	case err != nil:
 		return "rule_failed", err
 	case known:
 		l.control.Alerts.Merged++
+	case stranger:
+		return "unknown_host", nil
 	case !matched:
 		return "no_rule", nil
 	case !l.makeRoom():
@@ -131,6 +135,15 @@ func (l *loop) merge(alert alerts.Alert, w witness) (dropped string, err error) 
 	l.touch(i)
 	l.stir(i)
 	return "", nil
+}
+
+// noteStranger journals the first alert about each host that the inventory lacks, and reports whether it is one.
+func (l *loop) noteStranger(address string, alert alerts.Alert) bool {
+	if address = clip(address, 200); address != "" && !l.strangers[address] && len(l.strangers) < mostStrangers {
+		l.strangers[address] = true
+		l.note(nil, Entry{Event: "unknown", By: "alert", Why: "no instance of the inventory has the address " + address + ": " + clip(alert.Signature, 200)})
+	}
+	return address != ""
 }
 
 func (l *loop) takeDeferred(i *incident) {

@@ -73,7 +73,7 @@ func (e *Entry) log(ctx context.Context, to *slog.Logger) {
 	}
 	level := slog.LevelInfo
 	switch e.Event {
-	case "failed", "doubt", "held", "budget", "repair", "reset":
+	case "failed", "doubt", "held", "budget", "repair", "reset", "unknown":
 		level = slog.LevelWarn
 	}
 	to.LogAttrs(ctx, level, e.Event, attributes...)

@@ -28,6 +28,7 @@ type loop struct {
 	cursors   map[string]json.RawMessage
 	guard     guard
 	byAddress map[string][]host.Instance
+	strangers map[string]bool // the hosts outside the inventory that have been journalled
 	undone    map[string]bool // the bindings that another undoes
 
 	alarms    alarms

@@ -59,7 +59,8 @@ func (l *loop) stepFor(i *incident, next host.Step) (step *Step, err error) {
 		err = l.reachable(i, step)
 	}
 	if err == nil && i.Chosen == "" {
-		step.Risks, err = l.risks(i, step, next.Metrics), l.overruled(i, step)
+		step.Risks = l.risks(i, step, next.Metrics)
+		err = l.overruled(i, step)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is refused: %w", step.Action, err)

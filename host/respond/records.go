@@ -100,7 +100,7 @@ func (l *loop) configure(ctx context.Context, config Config, learned []byte, sto
 		return err
 	}
 	l.Config, l.planner, l.guard, l.verifyAt = config, p, guard{}, l.now
-	l.undone, l.byAddress = map[string]bool{}, instancesByAddress(p.tracker.Inventory())
+	l.strangers, l.undone, l.byAddress = map[string]bool{}, map[string]bool{}, instancesByAddress(p.tracker.Inventory())
 	for key, b := range config.Bindings {
 		owner, _, _ := strings.Cut(key, ".")
 		l.undone[b.Undo], l.undone[owner+"."+b.Undo] = true, true

@@ -60,7 +60,7 @@ func (l *loop) overruled(i *incident, step *Step) error {
 		return errors.New("an operator has rejected it")
 	case i.Refused[step.Action] != "":
 		return errors.New(i.Refused[step.Action])
-	case i.Lapsed == step.Action:
+	case i.Lapsed == step.Action, i.Lapsed != "" && i.Spans && len(step.Risks) > 0:
 		return errLapsed
 	case step.Call == nil:
 		return nil
