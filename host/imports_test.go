@@ -47,7 +47,7 @@ var layers = []struct{ folder, allowed string }{
 	{"/evaluators/mtd", "/sdk /evaluators/internal gonum.org/v1/gonum"},
 	{"/evaluators/nhhmm", "/sdk /evaluators/internal /evaluators/mtd"},
 	{"/host/internal/rules", "/host/internal github.com/expr-lang/expr"},
-	{"/host/internal/insist", "github.com/nats-io/nats.go"},
+	{"/host/internal/insist", "/host/internal/wait github.com/nats-io/nats.go"},
 	{"/host/internal", "go.yaml.in/yaml/v4 golang.org/x/text github.com/agnivade/levenshtein github.com/mattn/go-runewidth"},
 	{"/host/alerts", "/host/internal/text github.com/tidwall/gjson"},
 	{"/host/model", "/sdk /evaluators /host/internal /host/alerts"},

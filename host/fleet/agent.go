@@ -139,8 +139,8 @@ func (a *Agent) Run(ctx context.Context) error {
 	group.Go(func() error {
 		for fetch := true; ctx.Err() == nil; {
 			a.sayHello()
-			for plugin := range a.desks {
-				if fetch {
+			if fetch {
+				for plugin := range a.desks {
 					_ = a.fetch(ctx, plugin) // a controller that still wants the calls queues them again
 				}
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/riposte-irs/riposte/host/internal/wait"
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/sdk"
 )
@@ -61,7 +62,7 @@ func (d *desk) offer(o *order, at position) {
 	defer d.mutex.Unlock()
 	if at.Sequence > d.reached.Sequence || at.Time.After(d.reached.Time) {
 		d.latest, d.reached = o, at
-		signal(d.wake)
+		wait.Signal(d.wake)
 	}
 }
 
@@ -122,7 +123,7 @@ func (d *desk) serve(ctx context.Context) (err error) {
 func (d *desk) reassure() (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for pause(ctx, time.Second) {
+		for wait.Pause(ctx, time.Second) {
 			o, _ := d.take()
 			_ = d.agent.tell(answersKind, reply{ID: o.ID}) // the next one follows
 		}

@@ -92,8 +92,10 @@ func (d *desk) settle(j *job, protected []respond.Protected, unlisted error) *an
 	addresses := addressesIn(args)
 	barred := respond.CheckProtected(protected, addresses)
 	switch {
+	case err != nil && j.Op == sdk.Apply:
+		return new(failure(refused, "%v", err))
 	case err != nil:
-		return new(failure(map[bool]string{true: refused, false: failed}[j.Op == sdk.Apply], "%v", err))
+		return new(failure(failed, "%v", err))
 	case e.Answer != nil && (e.Op == j.Op || j.Op == sdk.Status && (!j.reversible || !j.Began.IsZero())):
 		return e.Answer
 	case j.Op == sdk.Status && j.reversible && j.Began.IsZero() && barred != nil:

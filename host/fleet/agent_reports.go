@@ -14,6 +14,7 @@ import (
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/insist"
+	"github.com/riposte-irs/riposte/host/internal/wait"
 	"github.com/riposte-irs/riposte/host/respond"
 )
 
@@ -104,7 +105,7 @@ func (a *Agent) publish(ctx context.Context, r report) error {
 		})
 		if cancel(); err == nil {
 			return nil
-		} else if !pause(ctx, 250*time.Millisecond) {
+		} else if !wait.Pause(ctx, 250*time.Millisecond) {
 			return ctx.Err()
 		}
 		complaints.Do(func() { a.options.Log.Warn("alerts wait for the cluster, or for a controller", "error", err) })

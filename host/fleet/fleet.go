@@ -47,30 +47,7 @@ func Join(ctx context.Context, conn *nats.Conn, replicas int, log *slog.Logger) 
 		return nil, err
 	}
 	l := &Link{js: js, log: log}
-	setup, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	_, err = ensure(setup, js, jetstream.StreamConfig{
-		Name: cluster.AlertStream, Subjects: []string{cluster.Up(cluster.Any, alertsKind)}, Replicas: replicas,
-		MaxBytes: alertBytes, MaxMsgsPerSubject: reportsOfAgent, MaxMsgSize: reportBytes, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
-		Duplicates: 30 * time.Second,
-	})
-	if err == nil {
-		// A consumer for each agent would be a Raft group for each host. A queue needs none, since it holds one batch.
-		l.queues, err = ensure(setup, js, jetstream.StreamConfig{
-			Name: cluster.QueueStream, Subjects: []string{cluster.Queue(cluster.Any, cluster.Any), fenceSubject}, Replicas: replicas,
-			MaxMsgsPerSubject: 1, AllowDirect: true, AllowAtomicPublish: true,
-			RePublish: &jetstream.RePublish{Source: cluster.Queue(cluster.Any, cluster.Any), Destination: cluster.Down("{{wildcard(1)}}", "{{wildcard(2)}}")},
-		})
-	}
-	if err == nil {
-		l.bucket, err = insist.Get(setup, func(ctx context.Context) (jetstream.KeyValue, error) {
-			if bucket, err := js.KeyValue(ctx, cluster.Bucket); !errors.Is(err, jetstream.ErrBucketNotFound) {
-				return bucket, err
-			}
-			return js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: cluster.Bucket, Replicas: replicas})
-		})
-	}
-	if err == nil {
+	if err = l.declare(ctx, replicas); err == nil {
 		l.Roster, err = followRoster(ctx, conn, l.bucket, log)
 	}
 	if err != nil {
@@ -79,30 +56,35 @@ func Join(ctx context.Context, conn *nats.Conn, replicas int, log *slog.Logger) 
 	return l, nil
 }
 
-// ensure leaves a stream that exists as it is, since an operator may have changed its limits.
-func ensure(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
-	return insist.Get(ctx, func(ctx context.Context) (jetstream.Stream, error) {
-		if stream, err := js.Stream(ctx, config.Name); !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return stream, err
-		}
-		return js.CreateStream(ctx, config)
+func (l *Link) declare(ctx context.Context, replicas int) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	stream := func(config jetstream.StreamConfig) (jetstream.Stream, error) {
+		config.Replicas = replicas
+		return insist.Get(ctx, func(ctx context.Context) (jetstream.Stream, error) { return insist.FindOrCreate(ctx, l.js, config) })
+	}
+	_, err := stream(jetstream.StreamConfig{
+		Name: cluster.AlertStream, Subjects: []string{cluster.Up(cluster.Any, alertsKind)},
+		MaxBytes: alertBytes, MaxMsgsPerSubject: reportsOfAgent, MaxMsgSize: reportBytes, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
+		Duplicates: 30 * time.Second,
 	})
-}
-
-// pause reports whether the context has lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+	if err != nil {
+		return err
 	}
-}
-
-// signal wakes whoever waits on a channel with room for one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+	// A consumer for each agent would be a Raft group for each host. A queue needs none, since it holds one batch.
+	l.queues, err = stream(jetstream.StreamConfig{
+		Name: cluster.QueueStream, Subjects: []string{cluster.Queue(cluster.Any, cluster.Any), fenceSubject},
+		MaxMsgsPerSubject: 1, AllowDirect: true, AllowAtomicPublish: true,
+		RePublish: &jetstream.RePublish{Source: cluster.Queue(cluster.Any, cluster.Any), Destination: cluster.Down("{{wildcard(1)}}", "{{wildcard(2)}}")},
+	})
+	if err != nil {
+		return err
 	}
+	l.bucket, err = insist.Get(ctx, func(ctx context.Context) (jetstream.KeyValue, error) {
+		if bucket, err := l.js.KeyValue(ctx, cluster.Bucket); !errors.Is(err, jetstream.ErrBucketNotFound) {
+			return bucket, err
+		}
+		return l.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: cluster.Bucket, Replicas: replicas})
+	})
+	return err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/insist"
+	"github.com/riposte-irs/riposte/host/internal/wait"
 	"github.com/riposte-irs/riposte/host/respond"
 )
 
@@ -63,7 +64,7 @@ func (t *Term) Feed(ctx context.Context, responder *respond.Responder, sensors [
 	group.Go(func() error { return in.read(ctx, reports) })
 	group.Go(func() error { return in.submit(ctx, reports) })
 	group.Go(func() error {
-		if t.key == leaseKey(true) {
+		if t.key == liveLease {
 			in.purge(ctx, stream)
 		} else {
 			in.relieve(ctx, stream, stale)
@@ -71,7 +72,7 @@ func (t *Term) Feed(ctx context.Context, responder *respond.Responder, sensors [
 		return nil
 	})
 	group.Go(func() error {
-		for responder.Recheck(ctx) == nil && pause(ctx, 100*time.Millisecond) {
+		for responder.Recheck(ctx) == nil && wait.Pause(ctx, 100*time.Millisecond) {
 			select {
 			case <-in.changed:
 			case <-ctx.Done():
@@ -85,7 +86,7 @@ func (t *Term) Feed(ctx context.Context, responder *respond.Responder, sensors [
 // read makes a new consumer after any trouble. The client's ordered consumer does the same, but waits 10 s for
 // each request that an election swallows.
 func (in *intake) read(ctx context.Context, into chan<- jetstream.Msg) error {
-	for next := in.committed.Load() + 1; pause(ctx, time.Millisecond); {
+	for next := in.committed.Load() + 1; wait.Pause(ctx, time.Millisecond); {
 		consumer, err := insist.Get(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
 			return in.js.CreateConsumer(ctx, cluster.AlertStream, jetstream.ConsumerConfig{
 				DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: next, AckPolicy: jetstream.AckNonePolicy,
@@ -181,7 +182,7 @@ func plausible(a *alerts.Alert) bool {
 
 // purge drops what the live run has committed, a moment late for the sake of any dry run beside it.
 func (in *intake) purge(ctx context.Context, stream jetstream.Stream) {
-	for purged, upTo := uint64(0), uint64(0); pause(ctx, time.Second); upTo = in.committed.Load() {
+	for purged, upTo := uint64(0), uint64(0); wait.Pause(ctx, time.Second); upTo = in.committed.Load() {
 		if upTo > purged && insist.Do(ctx, func(ctx context.Context) error { return stream.Purge(ctx, jetstream.WithPurgeSequence(upTo+1)) }) == nil {
 			purged = upTo
 		}
@@ -190,7 +191,7 @@ func (in *intake) purge(ctx context.Context, stream jetstream.Stream) {
 
 // relieve is a dry run's purge. It leaves alerts to a later live run, unless they would soon hold the agents up.
 func (in *intake) relieve(ctx context.Context, stream jetstream.Stream, stale time.Duration) {
-	for pause(ctx, 2*time.Second) {
+	for wait.Pause(ctx, 2*time.Second) {
 		upTo := in.committed.Load()
 		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(">"))
 		if err != nil || upTo == 0 || in.liveSince(ctx, time.Now().Add(-stale)) {

@@ -11,12 +11,19 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/riposte-irs/riposte/host/internal/insist"
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 const (
 	renewal = 500 * time.Millisecond
 	// patience is how long a standby, by its own clock, must see no renewal.
 	patience = 3 * time.Second
+)
+
+// The live run and the dry one each have a lease.
+const (
+	liveLease = "owner.live"
+	dryLease  = "owner.dry"
 )
 
 // ErrDeposed is the cause with which a [Term] ends when another controller has taken over.
@@ -39,12 +46,13 @@ type Term struct {
 	ended    chan struct{}
 }
 
-func leaseKey(live bool) string { return map[bool]string{true: "owner.live", false: "owner.dry"}[live] }
-
 // Await returns once this controller is the owner, of the live run or of the dry one. Until then it passes the
 // owner's name to standby. The term outlasts the context, and the caller must call [Term.Resign].
 func (l *Link) Await(ctx context.Context, name string, live bool, standby func(owner string)) (*Term, error) {
-	t := &Term{link: l, key: leaseKey(live), holder: holder{name, rand.Text()}, ended: make(chan struct{})}
+	t := &Term{link: l, key: dryLease, holder: holder{name, rand.Text()}, ended: make(chan struct{})}
+	if live {
+		t.key = liveLease
+	}
 	for due := time.Now().Add(patience); ; {
 		current, revision, err := t.read(ctx)
 		if err != nil {
@@ -56,21 +64,25 @@ func (l *Link) Await(ctx context.Context, name string, live bool, standby func(o
 			break
 		} else if current.Term != "" && time.Now().Before(due) {
 			standby(current.Name)
-		} else if attempt, cancel := context.WithTimeout(ctx, time.Second); t.write(attempt) == nil {
-			cancel()
+		} else if t.seize(ctx) {
 			break
 		} else {
 			// The servers may be holding an election, which keeps the owner from renewing too.
-			cancel()
 			due = time.Now().Add(2 * renewal)
 		}
-		if !pause(ctx, renewal/4) {
+		if !wait.Pause(ctx, renewal/4) {
 			return nil, context.Cause(ctx)
 		}
 	}
 	t.Context, t.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	go t.keep()
 	return t, nil
+}
+
+func (t *Term) seize(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return t.write(ctx) == nil
 }
 
 // read may be answered by a server that lags.
@@ -98,7 +110,7 @@ func (t *Term) write(ctx context.Context) error {
 // keep does not give up while the servers are silent: nobody else can take over then.
 func (t *Term) keep() {
 	defer close(t.ended)
-	for pause(t, renewal) {
+	for wait.Pause(t, renewal) {
 		if insist.Do(t, t.write) == nil {
 			continue
 		}
@@ -127,6 +139,6 @@ func (t *Term) Resign() {
 
 // liveSince reports whether a live controller has held the lease since a time, or may have.
 func (l *Link) liveSince(ctx context.Context, since time.Time) bool {
-	entry, err := l.bucket.Get(ctx, leaseKey(true))
+	entry, err := l.bucket.Get(ctx, liveLease)
 	return !errors.Is(err, jetstream.ErrKeyNotFound) && (err != nil || entry.Created().After(since))
 }

@@ -37,8 +37,11 @@ type relay struct {
 	term    *Term
 	fence   string
 	parcels chan parcel
-	waiting sync.Map // of chan reply, by agent and order
+	waiting sync.Map // from awaited to chan reply
 }
+
+// awaited has the agent in it, so that none can answer for another.
+type awaited struct{ agent, order string }
 
 // parcel is an order on its way to a queue. stored is closed once it is there.
 type parcel struct {
@@ -51,7 +54,7 @@ func (l *Link) DryFleet() respond.Fleet { return &relay{Roster: l.Roster} }
 
 // Fleet has the servers refuse the calls of any earlier owner of the live run.
 func (t *Term) Fleet(ctx context.Context) (respond.Fleet, error) {
-	if t.key != leaseKey(true) {
+	if t.key != liveLease {
 		return t.link.DryFleet(), nil
 	}
 	r := &relay{Roster: t.link.Roster, term: t, parcels: make(chan parcel, mostParcels)}
@@ -104,7 +107,7 @@ func (r *relay) send() error {
 			}
 			return err
 		})
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+		if insist.Overtaken(err) {
 			return ErrDeposed
 		} else if err != nil {
 			return fmt.Errorf("the queues: %w", err)
@@ -140,7 +143,7 @@ func (r *relay) hear(m *nats.Msg) {
 	var got reply
 	agent, err := cluster.AgentOf(m.Subject), decode(m.Header, m.Data, answersKind, &got)
 	r.complain(agent, err)
-	if replies, waits := r.waiting.Load([2]string{agent, got.ID}); waits && err == nil {
+	if replies, waits := r.waiting.Load(awaited{agent, got.ID}); waits && err == nil {
 		select {
 		case replies.(chan reply) <- got:
 		default: // the order is sent again
@@ -156,8 +159,10 @@ func (r *relay) Execute(ctx context.Context, agent, plugin string, errands []res
 			got, err = r.deliver(ctx, agent, plugin, chunk)
 		}
 		for n := range chunk {
-			if answers = append(answers, sdk.Answer{Err: err}); err == nil {
-				answers[len(answers)-1] = got[n].from(agent)
+			if err != nil {
+				answers = append(answers, sdk.Answer{Err: err})
+			} else {
+				answers = append(answers, got[n].from(agent))
 			}
 		}
 	}
@@ -174,8 +179,8 @@ func (r *relay) deliver(ctx context.Context, agent, plugin string, errands []res
 		o.Calls = append(o.Calls, call{e.Op, e.Action, e.Args, e.Key, e.Began, e.Expires})
 	}
 	replies := make(chan reply, 8)
-	r.waiting.Store([2]string{agent, o.ID}, replies)
-	defer r.waiting.Delete([2]string{agent, o.ID})
+	r.waiting.Store(awaited{agent, o.ID}, replies)
+	defer r.waiting.Delete(awaited{agent, o.ID})
 	for began, silences := time.Now(), 0; silences < mostSilences; silences++ {
 		if err := r.queue(ctx, o); err != nil {
 			return nil, err

@@ -19,6 +19,7 @@ import (
 
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/insist"
+	"github.com/riposte-irs/riposte/host/internal/wait"
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/sdk"
 )
@@ -86,13 +87,13 @@ func followRoster(ctx context.Context, conn *nats.Conn, bucket jetstream.KeyValu
 		}
 	}()
 	go func() {
-		for pause(ctx, time.Second) {
+		for wait.Pause(ctx, time.Second) {
 			r.sweep()
 		}
 		_ = hellos.Unsubscribe() // the connection may be closed
 	}()
 	go func() {
-		for pause(ctx, 100*time.Millisecond) {
+		for wait.Pause(ctx, 100*time.Millisecond) {
 			r.save(ctx, bucket)
 		}
 	}()
@@ -126,7 +127,7 @@ func (r *Roster) hear(m *nats.Msg) {
 	agent := r.members[name]
 	if agent.away {
 		r.log.Info("an agent is back", "agent", name)
-		signal(r.changed)
+		wait.Signal(r.changed)
 	}
 	if h.Counts.LastLine = h.Counts.LastLine.UTC(); h.Counts.LastLine.After(time.Now()) || h.Counts.LastLine.Unix() < 0 {
 		h.Counts.LastLine = time.Time{}
@@ -172,7 +173,7 @@ func (r *Roster) replace(name string, m *member) {
 		}
 		delete(r.members, name)
 	}
-	if signal(r.changed); m != nil {
+	if wait.Signal(r.changed); m != nil {
 		r.members[name] = m
 		for _, address := range m.Addresses {
 			r.byAddress[address] = append(r.byAddress[address], name)
@@ -195,7 +196,7 @@ func (r *Roster) lose(name string) {
 	if m := r.members[name]; m != nil && !m.away {
 		m.away = true
 		r.log.Warn("an agent is away", "agent", name)
-		signal(r.changed)
+		wait.Signal(r.changed)
 	}
 }
 
@@ -247,7 +248,7 @@ func (r *Roster) admits(ctx context.Context, agent string, sent time.Time) bool 
 			r.unheard[agent] = true
 		}
 		r.mutex.Unlock()
-		if settled || !pause(ctx, 10*time.Millisecond) {
+		if settled || !wait.Pause(ctx, 10*time.Millisecond) {
 			return settled && !revoked
 		}
 	}

@@ -63,7 +63,11 @@ func loadSchedule(n, method yamldoc.Node, t *mtd.Technique) schedule {
 	fields := n.Fields(keys...)
 	fields.Need("kind", "periodic")
 	for _, key := range needed {
-		fields.Need(key, map[bool]string{true: "50", false: "0.1"}[isSpan(key)])
+		example := "0.1"
+		if isSpan(key) {
+			example = "50"
+		}
+		fields.Need(key, example)
 	}
 	if inner := fields.Get("method"); inner.Present() && method.Present() {
 		inner.Fail("duplicate-key", "the method is given twice", "remove one of them")

@@ -42,7 +42,7 @@ func (s *Store) compact(ctx context.Context) error {
 
 // info asks through a handle of its own, since a handle caches the answer without a lock.
 func (s *Store) info(ctx context.Context) (*jetstream.StreamInfo, error) {
-	stream, err := s.find(ctx)
+	stream, err := ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, s.options.stream()) })
 	if err != nil {
 		return nil, err
 	}

@@ -98,17 +98,11 @@ func open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error)
 	}
 	s := &Store{options: options, js: js, writer: rand.Text()[:10], broken: context.Background(), explain: func(err error) error { return fmt.Errorf("store: %w", err) }}
 	s.packer = s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
-	if s.stream, err = s.find(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
-		s.stream, err = ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return js.CreateStream(ctx, s.config()) })
-	}
+	s.stream, err = ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return insist.FindOrCreate(ctx, js, s.config()) })
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
-}
-
-func (s *Store) find(ctx context.Context) (jetstream.Stream, error) {
-	return ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, s.options.stream()) })
 }
 
 func (s *Store) config() jetstream.StreamConfig {
@@ -146,8 +140,7 @@ func (s *Store) Load(ctx context.Context) (map[string]json.RawMessage, error) {
 	})
 	if err == nil {
 		err = s.scan(ctx, anyKind, from, func(c commit) bool {
-			s.apply(c.Records)
-			s.bytesSince, s.commitsSince = s.bytesSince+c.bytes, s.commitsSince+1
+			s.apply(c.Records, c.bytes)
 			return true
 		})
 	}
@@ -158,7 +151,9 @@ func (s *Store) Load(ctx context.Context) (map[string]json.RawMessage, error) {
 	return maps.Clone(s.records), nil
 }
 
-func (s *Store) apply(records map[string]json.RawMessage) {
+// apply takes in a commit of so many bytes.
+func (s *Store) apply(records map[string]json.RawMessage, bytes int) {
+	s.bytesSince, s.commitsSince = s.bytesSince+bytes, s.commitsSince+1
 	for key, value := range records {
 		if s.records[key] = value; string(value) == "null" {
 			delete(s.records, key)
@@ -185,8 +180,7 @@ func (s *Store) Commit(ctx context.Context, change respond.Change) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	s.apply(change.Records)
-	s.bytesSince, s.commitsSince = s.bytesSince+size, s.commitsSince+1
+	s.apply(change.Records, size)
 	return nil
 }
 

@@ -45,7 +45,11 @@ func alertCounts(c respond.AlertCounts) string {
 }
 
 func printSummary(out io.Writer, s respond.Summary) {
-	fmt.Fprintln(out, map[bool]string{true: "Live.", false: "Dry run."}[s.Live], alertCounts(s.Alerts))
+	mode := "Dry run."
+	if s.Live {
+		mode = "Live."
+	}
+	fmt.Fprintln(out, mode, alertCounts(s.Alerts))
 	if s.PausedBy != "" {
 		fmt.Fprintf(out, "Paused by %s.\n", s.PausedBy)
 	}
@@ -134,7 +138,14 @@ func printAgents(out io.Writer, agents []respond.Agent) {
 		for _, plugin := range slices.Sorted(maps.Keys(a.Plugins)) {
 			allows = append(allows, plugin+": "+strings.Join(a.Plugins[plugin], ", "))
 		}
-		t.row(a.Name, map[bool]string{true: "alive", false: "away"}[a.Alive]+map[bool]string{true: ", duplicate"}[a.Duplicate], moment(a.LastSeen, "not since the start"),
+		state := "away"
+		if a.Alive {
+			state = "alive"
+		}
+		if a.Duplicate {
+			state += ", duplicate"
+		}
+		t.row(a.Name, state, moment(a.LastSeen, "not since the start"),
 			strconv.Itoa(a.Alerts), strconv.Itoa(a.Unreadable), cmp.Or(strings.Join(allows, "; "), "nothing"), a.Version)
 	}
 	t.print(out)

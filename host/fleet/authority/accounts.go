@@ -23,7 +23,11 @@ var keyNames = []string{operatorKey, systemAccount, controllerAccount, agentAcco
 func (a *authority) newSeeds() error {
 	a.Seeds = map[string]string{}
 	for _, name := range keyNames {
-		pair, err := nkeys.CreatePair(map[bool]nkeys.PrefixByte{true: nkeys.PrefixByteOperator, false: nkeys.PrefixByteAccount}[name == operatorKey])
+		create := nkeys.CreateAccount
+		if name == operatorKey {
+			create = nkeys.CreateOperator
+		}
+		pair, err := create()
 		if err != nil {
 			return err
 		}

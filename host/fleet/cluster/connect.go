@@ -16,13 +16,18 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/mod/semver"
 	"golang.org/x/time/rate"
+
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 // oldestServer is the first with atomic batches, by which a deposed controller's calls are refused.
 const oldestServer = "v2.12.0"
 
-// ErrRefused is the error of a member whose credential the servers do not accept.
-var ErrRefused = errors.New("the cluster refuses the credential; it has been revoked, or is for another fleet")
+var errRefused = errors.New("the cluster refuses the credential; it has been revoked, or is for another fleet")
+
+func refusesCredential(err error) bool {
+	return errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthRevoked)
+}
 
 // Connect waits until a server answers. The connection then comes back by itself for as long as its credential
 // is accepted. The caller must close it.
@@ -37,15 +42,13 @@ func (c *Config) Connect(ctx context.Context, log *slog.Logger, more ...nats.Opt
 		switch {
 		case err == nil:
 			return c.accept(conn)
-		case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthRevoked):
-			return nil, ErrRefused
+		case refusesCredential(err):
+			return nil, errRefused
 		case errors.As(err, new(*tls.CertificateVerificationError)), errors.Is(err, nats.ErrSecureConnWanted):
 			return nil, fmt.Errorf("the cluster: %w", err)
 		}
 		complaints.Do(func() { log.Warn("waiting for the cluster", "servers", strings.Join(c.Servers, " "), "error", err) })
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !wait.Pause(ctx, time.Second) {
 			return nil, fmt.Errorf("the cluster cannot be reached: %w: %w", err, ctx.Err())
 		}
 	}
@@ -56,9 +59,10 @@ func (c *Config) accept(conn *nats.Conn) (*nats.Conn, error) {
 		conn.Close()
 		return nil, fmt.Errorf("the cluster runs nats-server %.20s, and a fleet needs %s or later", version, oldestServer[1:])
 	}
-	if c.Replicas == 0 {
-		c.Replicas = map[bool]int{false: 1, true: 3}[conn.ConnectedClusterName() != ""]
+	if conn.ConnectedClusterName() != "" {
+		c.Replicas = cmp.Or(c.Replicas, 3)
 	}
+	c.Replicas = cmp.Or(c.Replicas, 1)
 	return conn, nil
 }
 
@@ -110,8 +114,8 @@ func Watch(ctx context.Context, conn *nats.Conn) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	conn.SetClosedHandler(func(conn *nats.Conn) {
 		err := conn.LastError()
-		if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthRevoked) {
-			err = ErrRefused
+		if refusesCredential(err) {
+			err = errRefused
 		}
 		cancel(fmt.Errorf("%w: %w", ErrClosed, cmp.Or(err, nats.ErrConnectionClosed)))
 	})

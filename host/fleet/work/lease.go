@@ -8,6 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 func (q *Queue) renew(ctx context.Context, job jobID) error {
@@ -24,7 +26,7 @@ func (q *Queue) abandoned(ctx context.Context, job jobID) (bool, error) {
 		return err == nil, err
 	}
 	// A lease also lapses while the cluster is down, and then the submitter is about to renew it.
-	pause(ctx, silenceBeats*q.beat)
+	wait.Pause(ctx, silenceBeats*q.beat)
 	lease, err = q.latest(ctx, q.records, job.lease())
 	return lease == nil && err == nil, err
 }

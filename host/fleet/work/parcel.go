@@ -11,6 +11,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 // A message holds its content compressed. If that is too large, these name an object that does.
@@ -69,7 +71,7 @@ func (q *Queue) unpack(ctx context.Context, header nats.Header, packed []byte) (
 				if misses++; misses == looks {
 					return nil
 				}
-				pause(ctx, q.beat/4)
+				wait.Pause(ctx, q.beat/4)
 			}
 			return err
 		})

@@ -86,12 +86,8 @@ var errNotAllowed = errors.New("the credential may not use the work queue; take 
 
 func (q *Queue) declare(ctx context.Context) (shards, records jetstream.Stream, parcels jetstream.ObjectStore, err error) {
 	stream := func(config jetstream.StreamConfig) (jetstream.Stream, error) {
-		found, err := q.js.Stream(ctx, config.Name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			config.Replicas, config.MaxAge = q.replicas, keptFor
-			return q.js.CreateStream(ctx, config)
-		}
-		return found, err
+		config.Replicas, config.MaxAge = q.replicas, keptFor
+		return insist.FindOrCreate(ctx, q.js, config)
 	}
 	shards, err = stream(jetstream.StreamConfig{Name: shardStream, Subjects: []string{shardsOf + ">"}, Retention: jetstream.WorkQueuePolicy})
 	if err == nil {
@@ -131,15 +127,6 @@ func (q *Queue) insist(ctx context.Context, request func(context.Context) error)
 		return fmt.Errorf("the work queue: %w", err)
 	}
 	return nil
-}
-
-// pause reports whether the context has lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // lastWords lets a few requests outlive a context.

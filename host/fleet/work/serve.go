@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 // server is a worker at the queue.
@@ -77,15 +78,15 @@ func (s *server) join(ctx context.Context) (consumer jetstream.Consumer, err err
 // fill keeps one slot busy.
 func (s *server) fill(ctx context.Context, consumer jetstream.Consumer) (err error) {
 	for err == nil && ctx.Err() == nil {
-		wait, cancel := context.WithTimeout(ctx, 3*time.Second)
-		message, failure := consumer.Next(jetstream.FetchContext(wait))
+		fetching, cancel := context.WithTimeout(ctx, 3*time.Second)
+		message, failure := consumer.Next(jetstream.FetchContext(fetching))
 		cancel()
 		switch {
 		case failure == nil:
 			err = s.take(ctx, message)
 		case errors.Is(failure, nats.ErrTimeout), errors.Is(failure, context.DeadlineExceeded):
 			s.closeAll()
-		case pause(ctx, s.beat/4):
+		case wait.Pause(ctx, s.beat/4):
 			consumer, err = s.join(ctx)
 		}
 	}

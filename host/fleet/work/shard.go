@@ -13,6 +13,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 // maxLosses is how many workers may fall silent over one shard, before the shard is taken for the cause.
@@ -63,7 +65,7 @@ func (s *shard) settle(parent context.Context) error {
 	var beating sync.WaitGroup
 	ctx, stop := context.WithCancelCause(parent)
 	beating.Go(func() {
-		for pause(ctx, s.beat) {
+		for wait.Pause(ctx, s.beat) {
 			_ = s.message.InProgress() // the next beat makes up for a lost one
 			s.tell(min(math.Float64frombits(s.share.Load()), 0.99))
 		}
@@ -71,7 +73,7 @@ func (s *shard) settle(parent context.Context) error {
 	err := s.wanted(ctx)
 	if err == nil {
 		beating.Go(func() {
-			for pause(ctx, s.beat) {
+			for wait.Pause(ctx, s.beat) {
 				if err := s.wanted(ctx); err != nil {
 					stop(err)
 				}
@@ -88,10 +90,7 @@ func (s *shard) settle(parent context.Context) error {
 	case errors.Is(err, errAbandoned):
 		s.log.Info("dropping a job, since its submitter has gone", "job", s.job)
 		err = s.drop(parent, s.job)
-		select {
-		case s.untidy <- struct{}{}:
-		default:
-		}
+		wait.Signal(s.untidy)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 // window is how many shards of a job may be queued, under way or uncollected. It bounds what is stored, and
@@ -57,7 +58,7 @@ func (q *Queue) Run(ctx context.Context, job host.Job) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	holding.Go(func() {
-		for pause(ctx, q.beat) {
+		for wait.Pause(ctx, q.beat) {
 			if err := q.renew(ctx, s.id); err != nil {
 				cancel(err)
 			}
@@ -110,10 +111,7 @@ func (s *submission) hear(message *nats.Msg) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.shares[n.Shard] = max(s.shares[n.Shard], n.Share)
-	select {
-	case s.noted <- struct{}{}:
-	default:
-	}
+	wait.Signal(s.noted)
 }
 
 // done counts the shards with the parts of those under way, and reports whether the next is said to be ready.

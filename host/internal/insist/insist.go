@@ -11,6 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/internal/wait"
 )
 
 // Do calls request until it works, fails for a reason that will not pass, or the context ends. It must be safe
@@ -29,9 +31,7 @@ func After(ctx context.Context, first time.Duration, request func(context.Contex
 		if cancel(); !passing(err) {
 			return err
 		}
-		select {
-		case <-time.After(min(10*time.Millisecond+time.Since(began)/100, time.Second)):
-		case <-ctx.Done():
+		if !wait.Pause(ctx, min(10*time.Millisecond+time.Since(began)/100, time.Second)) {
 			return fmt.Errorf("JetStream does not answer: %w: %w", err, context.Cause(ctx))
 		}
 	}

@@ -53,7 +53,10 @@ const (
 
 func (f *Fixed) storeOptions(live bool) store.Options {
 	options := f.Retention
-	options.Name = map[bool]string{false: dryStore, true: liveStore}[live]
+	options.Name = dryStore
+	if live {
+		options.Name = liveStore
+	}
 	return options
 }
 
