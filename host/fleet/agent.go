@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -54,21 +53,6 @@ type Agent struct {
 	outbox  []report
 }
 
-// The keys of the records in an agent's store.
-const (
-	selfKey   = "self"
-	outboxKey = "outbox"
-	cursorKey = "cursor/"
-	entryKey  = "call/"
-	deskKey   = "desk/"
-)
-
-type self struct {
-	Origin string `json:"origin"`
-	// Since is the time from which on the ledger has every apply.
-	Since time.Time `json:"since"`
-}
-
 // NewAgent returns an agent that takes up where its store leaves off.
 func NewAgent(ctx context.Context, options AgentOptions) (*Agent, error) {
 	a := &Agent{options: options, desks: map[string]*desk{}, cursors: map[string]json.RawMessage{}, entries: map[string]entry{}}
@@ -86,39 +70,10 @@ func NewAgent(ctx context.Context, options AgentOptions) (*Agent, error) {
 	}
 	if a.self.Origin == "" {
 		a.self = self{rand.Text()[:12], time.Now()}
-		err = a.commit(ctx, map[string]any{selfKey: a.self})
+		err = a.save(ctx, map[string]any{selfKey: a.self})
 	}
 	a.origin = a.self.Origin + " " + options.Machine
 	return a, err
-}
-
-func (a *Agent) restore(key string, data json.RawMessage) (err error) {
-	switch kind, name, _ := strings.Cut(key, "/"); {
-	case key == selfKey:
-		return json.Unmarshal(data, &a.self)
-	case key == outboxKey:
-		return json.Unmarshal(data, &a.outbox)
-	case kind+"/" == cursorKey:
-		a.cursors[name] = data
-	case kind+"/" == deskKey && a.desks[name] != nil:
-		return json.Unmarshal(data, &a.desks[name].reached)
-	case kind+"/" == entryKey:
-		var e entry
-		err = json.Unmarshal(data, &e)
-		a.entries[name] = e
-	}
-	return err
-}
-
-// commit needs the mutex. It goes on when the context ends, so that what has been done is recorded.
-func (a *Agent) commit(ctx context.Context, records map[string]any) (err error) {
-	change := respond.Change{Records: map[string]json.RawMessage{}}
-	for key, value := range records {
-		if change.Records[key], err = json.Marshal(value); err != nil {
-			return err
-		}
-	}
-	return a.options.Store.Commit(context.WithoutCancel(ctx), change)
 }
 
 // Run works until the context ends, or the store fails.

@@ -61,15 +61,6 @@ func (a *Agent) Submit(ctx context.Context, b respond.Batch) error {
 	return err
 }
 
-func (a *Agent) save(ctx context.Context, records map[string]any) error {
-	if len(records) == 0 {
-		return nil
-	}
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	return a.commit(ctx, records)
-}
-
 func reportsOf(list []alerts.Alert) (reports []report) {
 	size := reportText
 	for _, alert := range list {

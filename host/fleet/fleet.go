@@ -33,7 +33,7 @@ const fenceSubject = "riposte.queue.owner"
 
 // Link is a controller's side of a fleet.
 type Link struct {
-	*Roster
+	*roster
 	js     jetstream.JetStream
 	bucket jetstream.KeyValue
 	queues jetstream.Stream
@@ -48,7 +48,7 @@ func Join(ctx context.Context, conn *nats.Conn, replicas int, log *slog.Logger) 
 	}
 	l := &Link{js: js, log: log}
 	if err = l.declare(ctx, replicas); err == nil {
-		l.Roster, err = followRoster(ctx, conn, l.bucket, log)
+		l.roster, err = followRoster(ctx, conn, l.bucket, log)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the cluster: %w", err)

@@ -33,7 +33,7 @@ const (
 
 // relay implements [respond.Fleet] for one term.
 type relay struct {
-	*Roster
+	*roster
 	term    *Term
 	fence   string
 	parcels chan parcel
@@ -50,14 +50,14 @@ type parcel struct {
 }
 
 // DryFleet is for a dry run or a replay, which never calls Execute.
-func (l *Link) DryFleet() respond.Fleet { return &relay{Roster: l.Roster} }
+func (l *Link) DryFleet() respond.Fleet { return &relay{roster: l.roster} }
 
 // Fleet has the servers refuse the calls of any earlier owner of the live run.
 func (t *Term) Fleet(ctx context.Context) (respond.Fleet, error) {
 	if t.key != liveLease {
 		return t.link.DryFleet(), nil
 	}
-	r := &relay{Roster: t.link.Roster, term: t, parcels: make(chan parcel, mostParcels)}
+	r := &relay{roster: t.link.roster, term: t, parcels: make(chan parcel, mostParcels)}
 	ack, err := insist.Get(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
 		return t.link.js.Publish(ctx, fenceSubject, []byte(t.holder.Name), jetstream.WithMsgID(t.holder.Term))
 	})

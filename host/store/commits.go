@@ -79,17 +79,6 @@ func (s *Store) publish(ctx context.Context, m *nats.Msg) error {
 	return err
 }
 
-// next returns the first message of a kind from a sequence on, or nil.
-func (s *Store) next(ctx context.Context, kind string, from uint64) (*jetstream.RawStreamMsg, error) {
-	m, err := ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return s.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(s.subject(kind)))
-	})
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, nil
-	}
-	return m, err
-}
-
 // scan passes each whole commit of a kind to use, until that returns false.
 func (s *Store) scan(ctx context.Context, kind string, from uint64, use func(commit) bool) error {
 	var data []byte

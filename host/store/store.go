@@ -42,13 +42,6 @@ type Options struct {
 
 func (o Options) stream() string { return "riposte-" + o.Name }
 
-// ask allows for an election, and for a sync on a disk that is very busy.
-func ask[T any](ctx context.Context, request func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	return insist.Get(ctx, request)
-}
-
 // ErrDeposed is the error of a commit after another writer's.
 var ErrDeposed = errors.New("another responder has written to it")
 
@@ -182,20 +175,4 @@ func (s *Store) Commit(ctx context.Context, change respond.Change) error {
 	}
 	s.apply(change.Records, size)
 	return nil
-}
-
-// Journal passes the entries since a time to use, the oldest first, until that returns false.
-func (s *Store) Journal(ctx context.Context, since time.Time, use func(respond.Entry) bool) error {
-	from, err := s.search(ctx, func(m *jetstream.RawStreamMsg) bool { return !m.Time.Before(since) })
-	if err != nil {
-		return err
-	}
-	return s.scan(ctx, journalKind, from, func(c commit) bool {
-		for _, entry := range c.Journal {
-			if !entry.Time.Before(since) && !use(entry) {
-				return false
-			}
-		}
-		return true
-	})
 }

@@ -26,17 +26,6 @@ const maxParcel = 3 << 29
 
 var errGone = errors.New("its content is no longer stored")
 
-// transfer is [Queue.insist] for a request that moves so many bytes.
-func (q *Queue) transfer(ctx context.Context, bytes int, request func(context.Context) error) error {
-	const bytesPerSecond = 10 << 20
-	began := time.Now()
-	return q.insist(ctx, func(context.Context) error {
-		attempt, cancel := context.WithTimeout(ctx, time.Duration(3+bytes/bytesPerSecond)*time.Second+time.Since(began)/2)
-		defer cancel()
-		return request(attempt)
-	})
-}
-
 // send stores content of any size under a subject, and returns the name of the object that it took, if any.
 func (q *Queue) send(ctx context.Context, job jobID, subject string, content []byte) (object string, err error) {
 	if len(content) > maxParcel {

@@ -64,7 +64,7 @@ func (q *Queue) Run(ctx context.Context, job host.Job) error {
 			}
 		}
 	})
-	return s.see(ctx)
+	return s.complete(ctx)
 }
 
 func (s *submission) withdraw(ctx context.Context) {
@@ -77,8 +77,8 @@ func (s *submission) withdraw(ctx context.Context) {
 	}
 }
 
-// see sees the job through.
-func (s *submission) see(ctx context.Context) error {
+// complete queues the shards and collects their results, within the window.
+func (s *submission) complete(ctx context.Context) error {
 	beats := time.NewTicker(s.beat)
 	defer beats.Stop()
 	err := s.store(ctx, s.id.input(), s.Input)

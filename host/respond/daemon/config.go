@@ -1,5 +1,5 @@
-// Package daemon is riposte respond and riposte agent: it reads the operator's configuration, and wires sources, plugins, the
-// store, the fleet and the server to the loop.
+// Package daemon is riposte respond and riposte agent: it reads the operator's configuration, and wires
+// sources, plugins, the store, the fleet and the server to the loop.
 package daemon
 
 import (

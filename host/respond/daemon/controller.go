@@ -1,17 +1,11 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"maps"
-	"net/netip"
 	"os"
-	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
@@ -71,11 +65,6 @@ func (s *Setup) runInCluster(ctx context.Context, options Options) error {
 	}
 }
 
-func machineName() string {
-	name, _ := os.Hostname()
-	return cmp.Or(name, "unnamed")
-}
-
 // standBy returns with a term, unless it fails.
 func (s *Setup) standBy(ctx context.Context, options Options, at *seat) error {
 	var owner atomic.Pointer[string]
@@ -118,77 +107,4 @@ func (s *Setup) own(ctx context.Context, options Options, at *seat) error {
 		return context.Cause(at.term)
 	}
 	return err
-}
-
-// ending makes a wanted stop no error, and gives the cause of any other.
-func ending(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); errors.Is(cause, cluster.ErrClosed) {
-		return cause
-	} else if cause != nil && (errors.Is(err, context.Canceled) || errors.Is(err, cause)) {
-		return nil
-	}
-	return err
-}
-
-// discoverWith protects the cluster's servers too: a block of one could not be lifted through it.
-func discoverWith(ctx context.Context, config cluster.Config, conn *nats.Conn) func() ([]respond.Protected, error) {
-	servers := config.Addresses(ctx)
-	return func() ([]respond.Protected, error) {
-		found, err := respond.DiscoverProtected()
-		connected, _ := netip.ParseAddrPort(conn.ConnectedAddr())
-		for _, address := range append(slices.Clip(servers), connected.Addr()) {
-			if address = address.Unmap().WithZone(""); address.IsValid() {
-				found = append(found, respond.Protected{Network: netip.PrefixFrom(address, address.BitLen()), Why: "cluster"})
-			}
-		}
-		return found, err
-	}
-}
-
-const reachTime = 15 * time.Second
-
-// reach is for a command that ends, and so does not wait long.
-func (f *File) reach(ctx context.Context, log *slog.Logger) (*nats.Conn, int, error) {
-	ctx, cancel := context.WithTimeout(ctx, reachTime)
-	defer cancel()
-	config := f.Cluster
-	conn, err := config.Connect(ctx, log)
-	return conn, config.Replicas, err
-}
-
-// LearnAgents asks the cluster what a replay needs to know of its agents, if any action is for one.
-func (s *Setup) LearnAgents(ctx context.Context) error {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(s.File.bindings)), func(b respond.Binding) bool { return b.Agent != "" }) {
-		return nil
-	}
-	conn, replicas, err := s.File.reach(ctx, s.log)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	link, err := fleet.Join(ctx, conn, replicas, s.log)
-	if err == nil {
-		s.Config.Fleet = link.DryFleet()
-	}
-	return err
-}
-
-// Move copies a configuration's embedded store to its cluster, and returns where the original is kept.
-func Move(ctx context.Context, path string, log *slog.Logger) (kept string, err error) {
-	f, err := Read(path)
-	if err != nil {
-		return "", err
-	} else if _, err := cluster.ReadFile(path); err != nil {
-		return "", err
-	} else if !store.Holds(f.Dir, liveStore) && !store.Holds(f.Dir, dryStore) {
-		return "", &os.PathError{Op: "move", Path: f.Dir, Err: errors.New("it holds no store, or that has been moved already")}
-	}
-	conn, replicas, err := f.reach(ctx, log)
-	if err != nil {
-		return "", err
-	}
-	defer conn.Close()
-	return store.Move(ctx, f.Dir, conn, store.Options{Name: liveStore, Replicas: replicas}, dryStore, log)
 }

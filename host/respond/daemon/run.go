@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -111,36 +110,3 @@ func (s *Setup) respond(ctx context.Context, options Options, journal *store.Sto
 }
 
 func ready() { _, _ = daemon.SdNotify(true, daemon.SdNotifyReady) } // it does nothing outside systemd
-
-// reloadUntil takes a nil responder on a standby.
-func (s *Setup) reloadUntil(ctx context.Context, responder *respond.Responder, signals <-chan os.Signal) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-signals:
-			if err := s.reload(ctx, responder); err != nil {
-				s.log.Error("the new configuration is refused, and the old one stays", "error", err)
-			}
-		}
-	}
-}
-
-func (s *Setup) reload(ctx context.Context, responder *respond.Responder) error {
-	next, err := s.reopen(ctx)
-	if err != nil {
-		return err
-	}
-	if !reflect.DeepEqual(next.File.Fixed, s.File.Fixed) {
-		err = fmt.Errorf("%s: a change to home, sources, store, listen, tls, cluster or sensors needs a restart", s.File.path)
-	} else if responder != nil {
-		err = responder.Reload(ctx, next.Config)
-	}
-	if err != nil {
-		next.closeBut(s)
-		return err
-	}
-	s.closeBut(next)
-	s.File, s.Config, s.plugins = next.File, next.Config, next.plugins
-	return nil
-}

@@ -1,0 +1,80 @@
+package work
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/riposte-irs/riposte/host/internal/insist"
+)
+
+// insist repeats a request until the servers answer it or the connection is closed for good.
+func (q *Queue) insist(ctx context.Context, request func(context.Context) error) error {
+	began := time.Now()
+	err := insist.Do(ctx, func(attempt context.Context) error {
+		switch err := request(attempt); {
+		case err == nil:
+			return nil
+		case q.conn.IsClosed():
+			return nats.ErrConnectionClosed
+		default:
+			if time.Since(began) > 10*time.Second {
+				q.complaints.Do(func() { q.log.Warn("waiting for JetStream", "error", err) })
+			}
+			if errors.As(err, new(*jetstream.APIError)) || errors.Is(err, nats.ErrMaxPayload) {
+				return err
+			}
+			return fmt.Errorf("%w: %w", err, nats.ErrTimeout) // a transfer can break in many ways
+		}
+	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return fmt.Errorf("the work queue: %w", err)
+	}
+	return nil
+}
+
+// lastWords lets a few requests outlive a context.
+func lastWords(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+}
+
+func (q *Queue) publish(ctx context.Context, message *nats.Msg, options ...jetstream.PublishOpt) error {
+	options = append(options, jetstream.WithMsgID(rand.Text())) // so that it is stored once, however often it is sent
+	return q.insist(ctx, func(ctx context.Context) error {
+		_, err := q.js.PublishMsg(ctx, message, options...)
+		return err
+	})
+}
+
+// latest returns nil if there is no message on the subject.
+func (q *Queue) latest(ctx context.Context, stream jetstream.Stream, subject string) (message *jetstream.RawStreamMsg, err error) {
+	err = q.insist(ctx, func(ctx context.Context) error {
+		if message, err = stream.GetLastMsgForSubject(ctx, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		return err
+	})
+	return message, err
+}
+
+func (q *Queue) purge(ctx context.Context, stream jetstream.Stream, subjects string) error {
+	return q.insist(ctx, func(ctx context.Context) error { return stream.Purge(ctx, jetstream.WithPurgeSubject(subjects)) })
+}
+
+// transfer is [Queue.insist] for a request that moves so many bytes.
+func (q *Queue) transfer(ctx context.Context, bytes int, request func(context.Context) error) error {
+	const bytesPerSecond = 10 << 20
+	began := time.Now()
+	return q.insist(ctx, func(context.Context) error {
+		attempt, cancel := context.WithTimeout(ctx, time.Duration(3+bytes/bytesPerSecond)*time.Second+time.Since(began)/2)
+		defer cancel()
+		return request(attempt)
+	})
+}
