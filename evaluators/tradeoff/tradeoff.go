@@ -3,7 +3,11 @@
 // so far, until no corner gives a better one (Cheng's linear support).
 package tradeoff
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/vector"
+)
 
 // least is the smallest weight. Above 0, it keeps out a plan that wastes a cost which counts for nothing.
 const least = 1e-6
@@ -50,20 +54,13 @@ func (f *Frontier) Next() []float64 {
 	return nil
 }
 
-func dot(weights, costs []float64) (sum float64) {
-	for i, w := range weights {
-		sum += float64(w * costs[i])
-	}
-	return sum
-}
-
 // saving is how much less than the envelope some costs come to at a corner, or 0 if that is only rounding.
 func (c *corner) saving(costs []float64) float64 {
 	size := 0.0
 	for i, w := range c.weights {
 		size += float64(w * max(costs[i], -costs[i]))
 	}
-	if saving := c.cost - dot(c.weights, costs); max(saving, -saving) > 1e-9*size+1e-14 {
+	if saving := c.cost - vector.Dot(c.weights, costs); max(saving, -saving) > 1e-9*size+1e-14 {
 		return saving
 	}
 	return 0
@@ -89,7 +86,7 @@ func (f *Frontier) Add(costs []float64) bool {
 			continue
 		}
 		if sides := slices.DeleteFunc(slices.Clone(c.tight), func(i int) bool { return i >= 0 }); len(sides) == f.dimensions-1 {
-			added = append(added, &corner{c.weights, dot(c.weights, costs), append(sides, plan), c.tried})
+			added = append(added, &corner{c.weights, vector.Dot(c.weights, costs), append(sides, plan), c.tried})
 		}
 		for _, other := range f.corners {
 			if plan > 0 && other.saving(costs) < 0 {
@@ -119,7 +116,7 @@ func (f *Frontier) between(a, b *corner, costs []float64) []*corner {
 	for i := range c.weights {
 		c.weights[i] = a.weights[i] + float64(way*(b.weights[i]-a.weights[i]))
 	}
-	c.cost = dot(c.weights, costs)
+	c.cost = vector.Dot(c.weights, costs)
 	return []*corner{c}
 }
 
@@ -142,7 +139,7 @@ func (f *Frontier) Weights(plan int) []float64 {
 
 // Prefers reports whether a plan is better than all others for some weights.
 func (f *Frontier) Prefers(weights []float64, plan int) bool {
-	own := corner{weights: weights, cost: dot(weights, f.costs[plan])}
+	own := corner{weights: weights, cost: vector.Dot(weights, f.costs[plan])}
 	for other, costs := range f.costs {
 		if other != plan && own.saving(costs) >= 0 {
 			return false

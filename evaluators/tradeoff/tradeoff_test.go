@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/vector"
 )
 
 // Small whole costs make many plans tie, which is the hard case for the corners.
@@ -17,7 +19,7 @@ func TestFrontierHoldsTheBestPlanForAnyWeights(t *testing.T) {
 			}
 		}
 		cheapest := func(plans [][]float64, weights []float64) []float64 {
-			return slices.MinFunc(plans, func(a, b []float64) int { return int(1e9 * (dot(weights, a) - dot(weights, b))) })
+			return slices.MinFunc(plans, func(a, b []float64) int { return int(1e9 * (vector.Dot(weights, a) - vector.Dot(weights, b))) })
 		}
 		f := New(dimensions)
 		for weights := f.Next(); weights != nil; weights = f.Next() {

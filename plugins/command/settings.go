@@ -38,16 +38,11 @@ func readActions(text sdk.Settings) (map[string]*action, error) {
 	if err := text.Decode(&settings); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(settings.Actions)) {
-		if err := settings.Actions[name].prepare(settings.Env); err != nil {
-			return nil, fmt.Errorf("settings: action %s: %w", name, err)
-		}
-	}
-	return settings.Actions, nil
+	return custom.Prepare(settings.Actions, func(a *action) error { return a.prepare(settings.Env) })
 }
 
 func (a *action) prepare(sharedEnv map[string]string) (err error) {
-	if a == nil || a.Apply == nil {
+	if a.Apply == nil {
 		return errors.New("apply is missing")
 	}
 	if a.params, err = custom.Params(a.Params); err != nil {

@@ -3,8 +3,6 @@ package webhook
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -45,14 +43,7 @@ func readActions(text sdk.Settings) (map[string]*action, error) {
 	if err := text.Decode(&settings); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(settings.Actions)) {
-		a := cmp.Or(settings.Actions[name], new(action))
-		if err := a.prepare(settings.endpoint); err != nil {
-			return nil, fmt.Errorf("settings: action %s: %w", name, err)
-		}
-		settings.Actions[name] = a
-	}
-	return settings.Actions, nil
+	return custom.Prepare(settings.Actions, func(a *action) error { return a.prepare(settings.endpoint) })
 }
 
 var headerName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)

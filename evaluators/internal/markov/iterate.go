@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/riposte-irs/riposte/evaluators/internal/vector"
 )
 
 // settled is the change in a sweep, relative to the largest value, at which iteration stops.
@@ -23,12 +25,12 @@ func (it *iterator) solve(ctx context.Context, m *matrix, x, b []float64, sweeps
 	for _, v := range []*[]float64{&it.residual, &it.shadow, &it.direction, &it.image, &it.correction, &it.trial} {
 		*v = resize(*v, len(x))
 	}
-	if !(largest(x) < math.MaxFloat64/1e30) {
+	if !(vector.Largest(x) < math.MaxFloat64/1e30) {
 		clear(x)
 	}
 	for sweeps > 0 && ctx.Err() == nil {
 		before := it.measure(m, x, b)
-		if before <= settled*largest(x) {
+		if before <= settled*vector.Largest(x) {
 			return true
 		}
 		copy(it.trial, x)
@@ -51,8 +53,8 @@ func (it *iterator) solve(ctx context.Context, m *matrix, x, b []float64, sweeps
 func (it *iterator) measure(m *matrix, x, b []float64) float64 {
 	copy(it.residual, x)
 	m.sweep(it.residual, b)
-	addScaled(it.residual, -1, x)
-	return largest(it.residual)
+	vector.AddScaled(it.residual, -1, x)
+	return vector.Largest(it.residual)
 }
 
 // accelerate runs BiCGSTAB from x and its residual, and returns the number of sweeps spent.
@@ -60,23 +62,23 @@ func (it *iterator) accelerate(ctx context.Context, m *matrix, x []float64, swee
 	r, p, v, t := it.residual, it.direction, it.image, it.correction
 	copy(it.shadow, r)
 	copy(p, r)
-	rho := dot(it.shadow, r)
+	rho := vector.Dot(it.shadow, r)
 	spent := 0
 	for spent < sweeps && ctx.Err() == nil {
 		spent += 2
 		m.shrinkage(v, p)
-		alpha := rho / dot(it.shadow, v)
-		addScaled(x, alpha, p)
-		addScaled(r, -alpha, v)
-		if !(largest(r) > settled/4*largest(x)) {
+		alpha := rho / vector.Dot(it.shadow, v)
+		vector.AddScaled(x, alpha, p)
+		vector.AddScaled(r, -alpha, v)
+		if !(vector.Largest(r) > settled/4*vector.Largest(x)) {
 			break
 		}
 		m.shrinkage(t, r)
-		omega := dot(t, r) / dot(t, t)
-		addScaled(x, omega, r)
-		addScaled(r, -omega, t)
+		omega := vector.Dot(t, r) / vector.Dot(t, t)
+		vector.AddScaled(x, omega, r)
+		vector.AddScaled(r, -omega, t)
 		previous := rho
-		rho = dot(it.shadow, r)
+		rho = vector.Dot(it.shadow, r)
 		beta := rho / previous * alpha / omega
 		if beta == 0 || math.IsNaN(beta) || math.IsInf(beta, 0) {
 			break
@@ -110,26 +112,4 @@ func (m *matrix) shrinkage(out, x []float64) {
 	for i := range out {
 		out[i] = x[i] - out[i]
 	}
-}
-
-// These three are loops and not gonum's kernels, which sum in another order on each platform.
-
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += float64(a[i] * b[i])
-	}
-	return sum
-}
-
-func addScaled(to []float64, factor float64, from []float64) {
-	for i := range to {
-		to[i] += float64(factor * from[i])
-	}
-}
-
-func largest(x []float64) (size float64) {
-	for _, v := range x {
-		size = max(size, math.Abs(v))
-	}
-	return size
 }

@@ -1,0 +1,28 @@
+// Package vector does arithmetic that gives the same bits on every platform. gonum's kernels do not, since they
+// sum in another order on each.
+package vector
+
+import "math"
+
+// Dot returns the sum of the products. The conversion keeps the compiler from fusing a product with its sum.
+func Dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64(a[i] * b[i])
+	}
+	return sum
+}
+
+// AddScaled adds a multiple of one vector to another.
+func AddScaled(to []float64, factor float64, from []float64) {
+	for i := range to {
+		to[i] += float64(factor * from[i])
+	}
+}
+
+// Largest returns the greatest absolute value.
+func Largest(x []float64) (size float64) {
+	for _, v := range x {
+		size = max(size, math.Abs(v))
+	}
+	return size
+}
