@@ -9,8 +9,8 @@ import (
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
-// MostAlternatives is the number of other actions that [Options.Explain] lists for a step.
-const MostAlternatives = 30
+// mostAlternatives is the number of other actions that [Options.Explain] lists for a step.
+const mostAlternatives = 30
 
 // comparison holds what each action loses in the last state that was explained. A step changes one piece of
 // perhaps thousands, so the others are not asked again.
@@ -49,8 +49,8 @@ func (t *tracer) alternatives(state mdp.State, chosen int) ([]Alternative, error
 		for l.runs && at > 0 && cmp.Or(cmp.Compare(l.chance, best[at-1].ChanceLoss), cmp.Compare(l.value, best[at-1].Loss)) < 0 {
 			at--
 		}
-		if l.runs && action != chosen && at < MostAlternatives {
-			best = slices.Insert(best[:min(len(best), MostAlternatives-1)], at, Alternative{t.actions[action].Name, value - l.value, l.value, l.chance})
+		if l.runs && action != chosen && at < mostAlternatives {
+			best = slices.Insert(best[:min(len(best), mostAlternatives-1)], at, Alternative{t.actions[action].Name, value - l.value, l.value, l.chance})
 		}
 	}
 	return best, nil

@@ -131,7 +131,7 @@ func (s *setting) likeliestPath(conduct qlearn.Conduct) ([]Step, error) {
 	visited := statespace.NewIndex(len(model.Start()))
 	visited.Add(model.Start())
 	var out mdp.Outcomes
-	for len(steps) < min(visited.Len(), DetailedSteps) {
+	for len(steps) < min(visited.Len(), detailedSteps) {
 		state := visited.State(uint32(len(steps)))
 		action, err := conduct.Action(state)
 		if err == nil && action >= 0 {

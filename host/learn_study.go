@@ -10,15 +10,15 @@ import (
 	"github.com/riposte-irs/riposte/evaluators/sim"
 )
 
-// MaxStudyRuns is the most runs of one study.
-const MaxStudyRuns = 10_000
+const maxStudyRuns = 10_000
 
 // StudyOptions asks for independent runs of training. Watch is called only without a Runner.
 type StudyOptions struct {
 	LearnOptions
 	// Alphas, if any, take the place of Alpha in turn.
 	Alphas []float64
-	// Repeats is the number of runs at each rate, with the seeds from Seed up. 0 means 1.
+	// Repeats is the number of runs at each rate, with the seeds from Seed up. 0 means 1. A study has at most
+	// 10,000 runs in all.
 	Repeats int
 	// Keep makes [Study.Save] possible.
 	Keep bool
@@ -66,8 +66,8 @@ func (m *Model) Study(ctx context.Context, options StudyOptions) (*Study, error)
 	if len(alphas) == 0 {
 		alphas = []float64{options.Alpha}
 	}
-	if repeats < 1 || repeats > MaxStudyRuns/len(alphas) {
-		return nil, optionErrorf("repeats is %d; it must be at least 1, with at most %d runs in all", repeats, MaxStudyRuns)
+	if repeats < 1 || repeats > maxStudyRuns/len(alphas) {
+		return nil, optionErrorf("repeats is %d; it must be at least 1, with at most %d runs in all", repeats, maxStudyRuns)
 	}
 	for _, options.Alpha = range alphas {
 		if _, err := newTraining(options.LearnOptions); err != nil {

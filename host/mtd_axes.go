@@ -35,8 +35,8 @@ func combine(axes []SweepAxis, strategies []string) ([]SweepPoint, error) {
 		if axis.Dimension >= mtd.Dimensions {
 			return nil, optionErrorf("there is no dimension %d", axis.Dimension)
 		}
-		if len(points)*max(len(axis.Periods), 1)*max(len(axis.Pools), 1)*max(len(axis.Strategies), 1) > MaxSweepPoints {
-			return nil, optionErrorf("the sweep has more than %d combinations", MaxSweepPoints)
+		if len(points)*max(len(axis.Periods), 1)*max(len(axis.Pools), 1)*max(len(axis.Strategies), 1) > maxSweepPoints {
+			return nil, optionErrorf("the sweep has more than %d combinations", maxSweepPoints)
 		}
 		var longer []SweepPoint
 		for _, choice := range axis.choices() {

@@ -13,8 +13,8 @@ import (
 const (
 	// DefaultMaxRisk is the risk that a sweep accepts.
 	DefaultMaxRisk = 0.05
-	// MaxSweepPoints is the most defences that one sweep tries.
-	MaxSweepPoints = 10_000
+	// maxSweepPoints is the most defences that one sweep tries.
+	maxSweepPoints = 10_000
 )
 
 // SweepOptions says which defences to compare. MaxTicks has no effect, since each attack is followed to the deadline.

@@ -25,7 +25,7 @@ type Options struct {
 	Weights map[string]float64
 	// Gamma, if set and below 1, asks for the discounted criterion of the papers.
 	Gamma *float64
-	// Explain adds the other actions to each step of a plan.
+	// Explain adds the best other actions, up to 30, to each step of a plan.
 	Explain bool
 
 	Solver Solver

@@ -128,14 +128,14 @@ func (p *Policy) path(ctx context.Context) (steps []Step, end End, err error) {
 			end = EndJoins
 		case len(taken) == limit:
 			end = EndMore
-		case len(states) <= DetailedSteps:
+		case len(states) <= detailedSteps:
 			states = append(states, slices.Clone(state))
 		}
 		err = cmp.Or(err, ctx.Err())
 	}
 	steps = make([]Step, len(taken))
 	for i := 0; i < len(steps) && err == nil; i++ {
-		if steps[i].Action = t.actions[taken[i]].Name; i < DetailedSteps {
+		if steps[i].Action = t.actions[taken[i]].Name; i < detailedSteps {
 			err = cmp.Or(ctx.Err(), t.detail(&steps[i], taken[i], states[i:min(i+2, len(states))]))
 		}
 	}

@@ -22,7 +22,8 @@ type Plan struct {
 	// nil if the plan can go on for ever.
 	Expected      map[string]float64 `json:"expected"`
 	ExpectedSteps *float64           `json:"expected_steps"`
-	// Steps is the most likely path: each step follows the likeliest outcome not yet visited.
+	// Steps is the most likely path: each step follows the likeliest outcome not yet visited. Those after
+	// the first 1,000 have only their Action.
 	Steps []Step `json:"plan"`
 	End   End    `json:"end"`
 	// State is the initial state, after the scenario and the alerts. Changes is the part of it that
@@ -82,8 +83,8 @@ const (
 	EndMore End = "more"
 )
 
-// DetailedSteps is the number of steps of a plan that have more than their Action.
-const DetailedSteps = 1000
+// detailedSteps is the number of steps of a plan that have more than their Action.
+const detailedSteps = 1000
 
 // Step is one action on the most likely path.
 type Step struct {

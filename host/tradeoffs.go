@@ -15,18 +15,17 @@ import (
 	"github.com/riposte-irs/riposte/sdk/mdp"
 )
 
-// The limits of [TradeoffOptions].
-const (
-	DefaultMaxPlans    = 100
-	MaxTradeoffMetrics = 8
-)
+// DefaultMaxPlans is the number of plans at which the search for trade-offs stops.
+const DefaultMaxPlans = 100
+
+const maxTradeoffMetrics = 8
 
 // TradeoffOptions says which metrics to weigh against one another.
 type TradeoffOptions struct {
 	// Of the Options, neither weights nor a discount apply, and planning is exact. Once the Budget, if there
 	// is one, runs out, the result has the plans found by then.
 	Options
-	// Metrics names those to weigh, each as a cost. Empty is all that some action has.
+	// Metrics names up to 8 to weigh, each as a cost. Empty is all that some action has.
 	Metrics []string
 	// MaxPlans stops the search for more, or is 0 for DefaultMaxPlans.
 	MaxPlans int
@@ -119,8 +118,8 @@ func (s *system) metricsToWeigh(o *TradeoffOptions) ([]string, error) {
 			return nil, optionErrorf("the metric %s is named twice", name)
 		}
 	}
-	if len(metrics) == 0 || len(metrics) > MaxTradeoffMetrics {
-		return nil, optionErrorf("trade-offs weigh 1 to %d metrics, and there are %d; name some that the actions have", MaxTradeoffMetrics, len(metrics))
+	if len(metrics) == 0 || len(metrics) > maxTradeoffMetrics {
+		return nil, optionErrorf("trade-offs weigh 1 to %d metrics, and there are %d; name some that the actions have", maxTradeoffMetrics, len(metrics))
 	}
 	return metrics, nil
 }

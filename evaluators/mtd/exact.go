@@ -82,7 +82,7 @@ func (s *space) follow(ctx context.Context, c carrier, p passage) (*solution, er
 	for result.ticks < p.ticks {
 		tick, fits := result.ticks+1, true
 		for i := range s.site.techniques {
-			if t := &s.site.techniques[i]; t.canFire(tick) && !t.Dimension.IsAddress() {
+			if t := &s.site.techniques[i]; t.canFire(tick) && !t.Dimension.isAddress() {
 				fits = fits && c.apply(s.fires[i], tick)
 			}
 		}

@@ -82,7 +82,7 @@ func (f *front) shift(d Dimension, step int64, a *Attacker) bool {
 		f.values[d] -= f.site.Pools[d]
 	}
 	if f.state != idle {
-		if f.suffer(d); d.IsAddress() {
+		if f.suffer(d); d.isAddress() {
 			f.rescan(d, a)
 		}
 	}

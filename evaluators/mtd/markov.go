@@ -40,7 +40,7 @@ func (e *Evaluator) whyNotExact() string {
 			return fmt.Sprintf("its %s shifts on the real clock", t.Dimension)
 		case !t.timed():
 			return fmt.Sprintf("its %s shifts with neither a fixed period nor a fixed rate", t.Dimension)
-		case !free && !t.traits.Uniform && (t.Dimension.IsAddress() || !t.traits.Other && !t.traits.Cycle):
+		case !free && !t.traits.Uniform && (t.Dimension.isAddress() || !t.traits.Other && !t.traits.Cycle):
 			return fmt.Sprintf("its next %s is not drawn uniformly", t.Dimension)
 		}
 	}
@@ -151,7 +151,7 @@ func (m *markov) walk(at position, ticks, crafted int32, p float64, out emit) {
 }
 
 func (m *markov) shifted(at position, d Dimension) position {
-	if at.suffer(d); d.IsAddress() {
+	if at.suffer(d); d.isAddress() {
 		at.scans[d] = m.scan(d, -1)
 	}
 	return at

@@ -132,7 +132,7 @@ func (s *space) nextWalk(tick, last int64) walkKey {
 	}
 	key := walkKey{ticks: int32(ticks)}
 	for i := range s.site.techniques {
-		if t := &s.site.techniques[i]; t.Dimension.IsAddress() && t.canFire(tick+ticks) {
+		if t := &s.site.techniques[i]; t.Dimension.isAddress() && t.canFire(tick+ticks) {
 			key.hops[t.Dimension] += float64((1 - key.hops[t.Dimension]) * t.chance())
 		}
 	}

@@ -39,14 +39,14 @@ func (d Dimension) String() string { return DimensionNames()[d] }
 // MarshalText writes the name.
 func (d Dimension) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// IsAddress reports whether the attacker has to scan for the dimension.
-func (d Dimension) IsAddress() bool { return d <= Port }
+// isAddress reports whether the attacker has to scan for the dimension.
+func (d Dimension) isAddress() bool { return d <= Port }
 
 // IsShape reports whether an exploit is crafted for the dimension.
 func (d Dimension) IsShape() bool { return d == OS || d == Service }
 
 // AlwaysShifts reports whether a firing counts as a shift even if it keeps the value.
-func (d Dimension) AlwaysShifts() bool { return d.IsAddress() || d == Format }
+func (d Dimension) AlwaysShifts() bool { return d.isAddress() || d == Format }
 
 // Scenario is a system, its defence and its attacker. This package trusts it to be within the limits that
 // host/scenario checks, and never changes it.

@@ -6,11 +6,11 @@ import (
 	"slices"
 )
 
-// MaxTraceEvents is the most shifts and stages of one trace.
-const MaxTraceEvents = 500_000
+// maxTraceEvents is the most shifts and stages of one trace.
+const maxTraceEvents = 500_000
 
 // ErrTraceTooLong reports a run that is too eventful to trace.
-var ErrTraceTooLong = fmt.Errorf("the run has more than %d shifts and stages; cut it off at fewer ticks", MaxTraceEvents)
+var ErrTraceTooLong = fmt.Errorf("the run has more than %d shifts and stages; cut it off at fewer ticks", maxTraceEvents)
 
 // Trace is one run in full. Its JSON is what riposte mtd trace --json prints.
 type Trace struct {
@@ -87,7 +87,7 @@ func (e *Evaluator) Trace(ctx context.Context, seed uint64) (*Trace, error) {
 		r.recorder.attacks[&r.fronts[i]] = &t.Attacks[i]
 	}
 	for !r.play() {
-		if r.recorder.events > MaxTraceEvents {
+		if r.recorder.events > maxTraceEvents {
 			return nil, ErrTraceTooLong
 		}
 		supplies.add(r.starved)

@@ -8,8 +8,8 @@ import (
 	"github.com/riposte-irs/riposte/host/internal/yamldoc"
 )
 
-// NoOp is the attacker's move that does nothing. It is always open, and comes first.
-const NoOp = "noOp"
+// noOp is the attacker's move that does nothing. It is always open, and comes first.
+const noOp = "noOp"
 
 // opponent is the attacker's side.
 type opponent struct {
@@ -21,14 +21,14 @@ func (l *loader) loadAttacker(n yamldoc.Node) {
 	fields := n.Fields("actions", "reward", "discount", "busy")
 	actions := readActions(fields.Need("actions", "{exploit: {set: {attacked: true}}}"))
 	actions = slices.DeleteFunc(actions, func(a writtenAction) bool {
-		if a.Name == NoOp {
-			a.Key.Fail("name", fmt.Sprintf("%q is always open to the attacker", NoOp), "remove it, or choose another name")
+		if a.Name == noOp {
+			a.Key.Fail("name", fmt.Sprintf("%q is always open to the attacker", noOp), "remove it, or choose another name")
 		}
-		return a.Name == NoOp
+		return a.Name == noOp
 	})
 	metrics := metricNames(actions)
 	l.declareMetrics(metrics)
-	actions = slices.Insert(actions, 0, writtenAction{Entry: yamldoc.Entry{Name: NoOp, Key: n}})
+	actions = slices.Insert(actions, 0, writtenAction{Entry: yamldoc.Entry{Name: noOp, Key: n}})
 	reward := l.rule(fields.Need("reward", "action.damage"), rules.Real, rewardRule)
 	l.attacker = &opponent{side: l.loadSide(actions, metrics, reward), discount: 0.9}
 	for i := range l.attacker.actions {
