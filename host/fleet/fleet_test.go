@@ -19,6 +19,7 @@ import (
 	"github.com/riposte-irs/riposte/host"
 	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
+	"github.com/riposte-irs/riposte/host/fleet/internal/lab"
 	"github.com/riposte-irs/riposte/host/respond"
 	"github.com/riposte-irs/riposte/sdk"
 )
@@ -27,49 +28,27 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // rig is one server without accounts. The tests in live have the real thing.
 type rig struct {
-	*testing.T
+	*lab.Embedded
 	conn *nats.Conn
 	link *Link
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t}
-	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 40})
-	r.must(err)
-	s.Start()
-	r.must(s.GlobalAccount().AddMapping(cluster.Fetch("*", "*"), "$JS.API.DIRECT.GET."+cluster.QueueStream+"."+cluster.Queue("{{wildcard(1)}}", "{{wildcard(2)}}")))
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	r.conn, err = nats.Connect("", nats.InProcessServer(s), nats.Timeout(time.Minute))
-	r.must(err)
-	t.Cleanup(r.conn.Close)
-	r.link, err = Join(t.Context(), r.conn, 1, quiet)
-	r.must(err)
-	return r
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) await(what string, done func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatal("waited in vain for", what)
-		}
-	}
+	e := lab.Embed(t, &server.Options{JetStreamMaxStore: 1 << 40})
+	e.Must(e.Server.GlobalAccount().AddMapping(cluster.Fetch("*", "*"), "$JS.API.DIRECT.GET."+cluster.QueueStream+"."+cluster.Queue("{{wildcard(1)}}", "{{wildcard(2)}}")))
+	conn := e.Connect()
+	link, err := Join(t.Context(), conn, 1, quiet)
+	e.Must(err)
+	return &rig{e, conn, link}
 }
 
 func (r *rig) own() (*Term, respond.Fleet) {
 	term, err := r.link.Await(r.Context(), "test", true, func(string) {})
-	r.must(err)
+	r.Must(err)
 	r.Cleanup(term.Resign)
 	relay, err := term.Fleet(r.Context())
-	r.must(err)
+	r.Must(err)
 	return term, relay
 }
 
@@ -131,11 +110,11 @@ func (r *rig) start(name, address string, m *machine) (agent *Agent, stop func()
 			return respond.ProtectedSet([]respond.Protected{{Network: netip.MustParsePrefix(address + "/32"), Why: respond.ThisMachine}}, nil), nil
 		},
 	})
-	r.must(err)
+	r.Must(err)
 	ctx, cancel := context.WithCancel(r.Context())
 	began, ended := time.Now(), make(chan struct{})
 	go func() { _ = agent.Run(ctx); close(ended) }()
-	r.await("the agent", func() bool {
+	r.Await("the agent", func() bool {
 		known, _ := r.link.member(name)
 		return known.seen.After(began)
 	})
@@ -171,8 +150,8 @@ func TestAnAgentTrustsNoController(t *testing.T) {
 			t.Errorf("%v, want %q", err, want)
 		}
 	}
-	r.must(r.ask(relay, errand(sdk.Undo, "wipe", "1", "")).Err)
-	if r.must(r.ask(relay, errand(sdk.Apply, "block", "6", "203.0.113.1")).Err); m.log() != "apply 6" {
+	r.Must(r.ask(relay, errand(sdk.Undo, "wipe", "1", "")).Err)
+	if r.Must(r.ask(relay, errand(sdk.Apply, "block", "6", "203.0.113.1")).Err); m.log() != "apply 6" {
 		t.Errorf("it has run %q", m.log())
 	}
 }
@@ -182,7 +161,7 @@ func TestTheLedgerOutlastsAnAgent(t *testing.T) {
 	_, stop := r.start("web.example.net", "10.0.0.1", m)
 	_, relay := r.own()
 	done, unsent := errand(sdk.Apply, "reboot", "done", ""), errand(sdk.Status, "reboot", "unsent", "")
-	r.must(r.ask(relay, done).Err)
+	r.Must(r.ask(relay, done).Err)
 	stop()
 	_, stop = r.start("web.example.net", "10.0.0.1", m)
 	for _, done.Op = range []sdk.Op{sdk.Apply, sdk.Status} {
@@ -227,13 +206,13 @@ func TestADeposedOwnerCannotAct(t *testing.T) {
 	usurper := &Term{link: r.link, key: old.key, holder: holder{"other", "other"}}
 	usurper.Context, usurper.end = context.WithCancelCause(t.Context())
 	next, err := usurper.Fleet(t.Context())
-	r.must(err)
+	r.Must(err)
 	var calls sync.WaitGroup
 	for _, key := range []string{"a", "b", "c", "d"} {
 		calls.Go(func() { r.ask(relay, errand(sdk.Apply, "reboot", key, "")) })
 	}
 	calls.Wait()
-	r.must(r.ask(next, errand(sdk.Apply, "reboot", "new", "")).Err)
+	r.Must(r.ask(next, errand(sdk.Apply, "reboot", "new", "")).Err)
 	if m.log() != "apply new" || !errors.Is(context.Cause(old), ErrDeposed) {
 		t.Errorf("the agent has run %q, and the old term ends with %v", m.log(), context.Cause(old))
 	}
@@ -245,24 +224,24 @@ func TestAnAgentSpeaksForItsOwnHostAndCountsOnce(t *testing.T) {
 	edge, _ := r.start("edge", "10.0.0.2", new(machine))
 	raise := func(by *Agent, attacker, target string, count int) {
 		alert := alerts.Alert{Host: "db", Signature: strings.Repeat("\x01", 1<<20/count), Attacker: netip.MustParseAddr(attacker), Target: netip.MustParseAddr(target)}
-		r.must(by.Submit(t.Context(), respond.Batch{Alerts: slices.Repeat([]alerts.Alert{alert}, count)}))
+		r.Must(by.Submit(t.Context(), respond.Batch{Alerts: slices.Repeat([]alerts.Alert{alert}, count)}))
 	}
 	raise(web, "203.0.113.1", "10.0.0.1", 500)
 	raise(web, "203.0.113.2", "10.0.0.2", 1)
 	// Its last report comes again after a restart, and long after the servers would know it for a repeat.
 	stop()
 	var stored []report
-	r.must(json.Unmarshal(m.records[outboxKey], &stored))
+	r.Must(json.Unmarshal(m.records[outboxKey], &stored))
 	again, _ := encode(cluster.Up("web", alertsKind), alertsKind, stored[0])
 	_, err := r.link.js.PublishMsg(t.Context(), again)
-	r.must(err)
+	r.Must(err)
 	raise(edge, "203.0.113.3", "10.0.0.1", 1)
 
 	responder := runResponder(t, r.link.DryFleet())
 	term, _ := r.own()
 	go func() { _ = term.Feed(t.Context(), responder, []string{"edge"}, time.Hour) }()
 	var list []respond.Incident
-	r.await("the incidents", func() bool {
+	r.Await("the incidents", func() bool {
 		list, _ = responder.Incidents(t.Context(), respond.Filter{})
 		return len(list) == 3
 	})
@@ -297,11 +276,11 @@ func TestASecondMachineDoesNotTakeAnAgentsName(t *testing.T) {
 		Name: "web.example.net", Conn: r.conn, Store: second, Log: quiet, Executors: map[string]respond.Executor{"tools": second},
 		Allow: map[string][]string{"tools": {"reboot"}}, Protected: func() ([]respond.Protected, error) { return nil, nil },
 	})
-	r.must(err)
+	r.Must(err)
 	go func() { _ = twin.Run(t.Context()) }()
-	r.await("the duplicate", func() bool { return r.link.Agents()[0].Duplicate })
+	r.Await("the duplicate", func() bool { return r.link.Agents()[0].Duplicate })
 	_, relay := r.own()
-	if r.must(r.ask(relay, errand(sdk.Apply, "reboot", "1", "")).Err); first.log() != "apply 1" || second.log() != "" {
+	if r.Must(r.ask(relay, errand(sdk.Apply, "reboot", "1", "")).Err); first.log() != "apply 1" || second.log() != "" {
 		t.Errorf("the first has run %q, and the second %q", first.log(), second.log())
 	}
 }

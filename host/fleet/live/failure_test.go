@@ -167,7 +167,10 @@ func (w *storm) resolveDoubts(attacker string) {
 	}
 	w.awaitEffect(0, "block "+w.attack(0, "scan", 0))
 	for _, i := range ask[[]respond.Incident](w.site, "incidents", "--status", "doubt")[0] {
-		verb := map[bool]string{true: "confirm", false: "approve"}[w.has(0, i.Step.Call.Action+" "+i.Attacker)]
+		verb := "approve"
+		if w.has(0, i.Step.Call.Action+" "+i.Attacker) {
+			verb = "confirm"
+		}
 		w.Logf("%s is in doubt: %s", i.Step.Call, verb)
 		ask[[]respond.Entry](w.site, verb, i.Step.ID)
 	}

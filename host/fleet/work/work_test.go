@@ -20,6 +20,7 @@ import (
 
 	"github.com/riposte-irs/riposte/evaluators/mtd"
 	"github.com/riposte-irs/riposte/host"
+	"github.com/riposte-irs/riposte/host/fleet/internal/lab"
 	"github.com/riposte-irs/riposte/host/internal/families"
 	"github.com/riposte-irs/riposte/plugins/strategies"
 	"github.com/riposte-irs/riposte/sdk"
@@ -27,22 +28,15 @@ import (
 
 // rig is a server in this process, and the log of all who use it.
 type rig struct {
-	testing.TB
-	server *natsserver.Server
-	beat   time.Duration
-	mutex  sync.Mutex
-	log    strings.Builder
+	*lab.Embedded
+	beat  time.Duration
+	mutex sync.Mutex
+	log   strings.Builder
 }
 
 func newRig(t testing.TB, users ...*natsserver.User) *rig {
 	// Small messages send ordinary jobs through the object store.
-	s, err := natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: t.TempDir(), MaxPayload: 160 << 10, Users: users})
-	r := &rig{TB: t, server: s, beat: 150 * time.Millisecond}
-	r.must(err)
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	r.await("the server", s.JetStreamEnabled)
-	return r
+	return &rig{Embedded: lab.Embed(t, &natsserver.Options{MaxPayload: 160 << 10, Users: users}), beat: 150 * time.Millisecond}
 }
 
 func (r *rig) Write(line []byte) (int, error) {
@@ -57,28 +51,9 @@ func (r *rig) logged(text string) bool {
 	return strings.Contains(r.log.String(), text)
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) await(what string, done func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatal("waited in vain for", what)
-		}
-	}
-}
-
 func (r *rig) queue() *Queue {
-	conn, err := nats.Connect("", nats.InProcessServer(r.server), nats.Timeout(time.Minute))
-	r.must(err)
-	r.Cleanup(conn.Close)
-	q, err := Open(r.Context(), conn, 1, slog.New(slog.NewTextHandler(r, nil)))
-	r.must(err)
+	q, err := Open(r.Context(), r.Connect(), 1, slog.New(slog.NewTextHandler(r, nil)))
+	r.Must(err)
 	q.beat = r.beat
 	return q
 }
@@ -95,7 +70,7 @@ func (r *rig) background(work func(context.Context) error) (wait, stop func() er
 
 func (r *rig) serve(q *Queue, name string, own host.Strategies) (stop func() error) {
 	_, stop = r.background(func(ctx context.Context) error { return q.Serve(ctx, &host.Worker{Name: name, Strategies: own}, 1) })
-	r.await("worker "+name, func() bool { return r.logged("worker=" + name) })
+	r.Await("worker "+name, func() bool { return r.logged("worker=" + name) })
 	return stop
 }
 
@@ -103,7 +78,7 @@ func (r *rig) serve(q *Queue, name string, own host.Strategies) (stop func() err
 func (r *rig) held(q *Queue) (counts [3]int) {
 	for i, name := range []string{shardStream, jobStream} {
 		stream, err := q.js.Stream(r.Context(), name)
-		r.must(err)
+		r.Must(err)
 		counts[i] = int(stream.CachedInfo().State.Msgs)
 	}
 	objects, _ := q.parcels.List(r.Context())
@@ -155,7 +130,7 @@ func (r *rig) bulky() task {
 		source += fmt.Sprintf("\n# %x%x%x", rand.Uint64(), rand.Uint64(), rand.Uint64())
 	}
 	model, err := host.Load("worm", []byte(source))
-	r.must(err)
+	r.Must(err)
 	return func(ctx context.Context, runner host.Runner) (any, error) {
 		return model.Simulate(ctx, host.SimulateOptions{Runs: 100_000, Policies: []string{"optimal"}, Runner: runner})
 	}
@@ -170,7 +145,7 @@ var periodic = host.Strategies{"mine": mtd.Linked(strategies.All()["periodic"])}
 
 func (r *rig) sweep(points int) task {
 	s, err := host.LoadScenario("scenario", []byte(scenario))
-	r.must(err)
+	r.Must(err)
 	axis := host.SweepAxis{Dimension: mtd.IP, Strategies: []string{"mine"}}
 	for i := range points {
 		axis.Periods = append(axis.Periods, mtd.Span{Ticks: int64(20 + i)})
@@ -201,19 +176,19 @@ func TestJobsShareWorkersAndLeaveNothing(t *testing.T) {
 	r := newRig(t)
 	q := r.queue()
 	first, _ := r.background(r.bulky().check(q))
-	r.await("a word on the lack of workers", func() bool { return r.logged("no worker is alive") })
-	r.await("the input to be an object", func() bool { return r.held(q)[2] == 1 })
+	r.Await("a word on the lack of workers", func() bool { return r.logged("no worker is alive") })
+	r.Await("the input to be an object", func() bool { return r.held(q)[2] == 1 })
 	second, _ := r.background(r.sweep(1).check(repeating{q, window + 20}))
-	r.await("a full window", func() bool { return r.held(q)[0] > window })
+	r.Await("a full window", func() bool { return r.held(q)[0] > window })
 	for _, name := range []string{"a", "b", "c"} {
 		r.serve(r.queue(), name, periodic)
 	}
-	r.must(errors.Join(first(), second()))
+	r.Must(errors.Join(first(), second()))
 	objects, err := q.parcels.List(t.Context(), jetstream.ListObjectsShowDeleted())
-	if r.must(err); len(objects) < 2 {
+	if r.Must(err); len(objects) < 2 {
 		t.Errorf("%d objects have carried an input and its result", len(objects))
 	}
-	r.await("the streams to be empty", func() bool { q.tidy(t.Context()); return r.held(q) == [3]int{} })
+	r.Await("the streams to be empty", func() bool { q.tidy(t.Context()); return r.held(q) == [3]int{} })
 }
 
 func TestShardOfADeadWorkerGoesToAnother(t *testing.T) {
@@ -227,7 +202,7 @@ func TestShardOfADeadWorkerGoesToAnother(t *testing.T) {
 	<-s.left
 	_ = stop()
 	r.serve(r.queue(), "heir", periodic)
-	if r.must(done()); !r.logged("taking over a shard") {
+	if r.Must(done()); !r.logged("taking over a shard") {
 		t.Error("no shard was taken over")
 	}
 }
@@ -239,10 +214,10 @@ func TestWorkersThatStopHandBackTheirShards(t *testing.T) {
 	for i := range maxLosses + 1 {
 		s, stop := r.serveStuck(r.queue(), fmt.Sprint("w", i))
 		<-s.entered
-		r.must(stop())
+		r.Must(stop())
 	}
 	r.serve(r.queue(), "last", periodic)
-	r.must(done())
+	r.Must(done())
 }
 
 func TestShardThatKillsEveryWorkerFailsItsJob(t *testing.T) {
@@ -250,10 +225,10 @@ func TestShardThatKillsEveryWorkerFailsItsJob(t *testing.T) {
 	r := newRig(t)
 	done, _ := r.background(r.sweep(1).check(r.queue()))
 	consumer, err := (&server{Queue: r.queue()}).join(t.Context())
-	r.must(err)
+	r.Must(err)
 	for range maxLosses {
 		_, err := consumer.Next(jetstream.FetchMaxWait(time.Minute))
-		r.must(err)
+		r.Must(err)
 	}
 	r.serve(r.queue(), "last", periodic)
 	if err := done(); err == nil || !strings.Contains(err.Error(), "shard 1 of 1 is given up by worker last: the 5 workers that took it before have died") {
@@ -269,7 +244,7 @@ func TestJobGoesWithItsSubmitter(t *testing.T) {
 		s, _ := r.serveStuck(r.queue(), "w")
 		_, stop := r.background(r.sweep(5).check(submitter))
 		<-s.entered
-		r.await("the shards", func() bool { return r.held(watcher)[0] == 5 })
+		r.Await("the shards", func() bool { return r.held(watcher)[0] == 5 })
 		if killed {
 			submitter.conn.Close()
 		}
@@ -277,7 +252,7 @@ func TestJobGoesWithItsSubmitter(t *testing.T) {
 			t.Errorf("it ends with %v, and leaves %v", err, r.held(watcher))
 		}
 		<-s.left
-		r.await("the streams to be empty", func() bool { return r.held(watcher) == [3]int{} })
+		r.Await("the streams to be empty", func() bool { return r.held(watcher) == [3]int{} })
 	}
 }
 
@@ -286,14 +261,14 @@ func TestWorkerClearsAwayObjectsOfADeadSubmitter(t *testing.T) {
 	r := newRig(t)
 	watcher, submitter := r.queue(), r.queue()
 	done, _ := r.background(r.bulky().check(submitter))
-	r.await("the job", func() bool { return r.held(watcher)[0] > 0 })
+	r.Await("the job", func() bool { return r.held(watcher)[0] > 0 })
 	submitter.conn.Close()
 	if err := done(); !errors.Is(err, nats.ErrConnectionClosed) {
 		t.Error(err)
 	}
-	r.await("the lease to lapse", func() bool { return r.held(watcher)[1] == 1 })
+	r.Await("the lease to lapse", func() bool { return r.held(watcher)[1] == 1 })
 	r.serve(r.queue(), "w", nil)
-	r.await("the streams to be empty", func() bool { return r.held(watcher) == [3]int{} })
+	r.Await("the streams to be empty", func() bool { return r.held(watcher) == [3]int{} })
 }
 
 func TestSubmitterQueuesAgainWhatIsDropped(t *testing.T) {
@@ -301,10 +276,10 @@ func TestSubmitterQueuesAgainWhatIsDropped(t *testing.T) {
 	r := newRig(t)
 	q := r.queue()
 	done, _ := r.background(r.sweep(5).check(r.queue()))
-	r.await("the shards", func() bool { return r.held(q)[0] == 5 })
-	r.must(q.drop(t.Context(), "*"))
+	r.Await("the shards", func() bool { return r.held(q)[0] == 5 })
+	r.Must(q.drop(t.Context(), "*"))
 	r.serve(r.queue(), "w", periodic)
-	r.must(done())
+	r.Must(done())
 }
 
 func TestWorkerRestoresStreamsThatAreLost(t *testing.T) {
@@ -312,17 +287,15 @@ func TestWorkerRestoresStreamsThatAreLost(t *testing.T) {
 	r := newRig(t)
 	q := r.queue()
 	r.serve(r.queue(), "w", periodic)
-	r.must(errors.Join(q.js.DeleteStream(t.Context(), jobStream), q.js.DeleteStream(t.Context(), shardStream)))
-	r.await("the consumer", func() bool { _, err := q.js.Consumer(t.Context(), shardStream, q.build.token()); return err == nil })
-	r.must(r.sweep(2).check(q)(t.Context()))
+	r.Must(errors.Join(q.js.DeleteStream(t.Context(), jobStream), q.js.DeleteStream(t.Context(), shardStream)))
+	r.Await("the consumer", func() bool { _, err := q.js.Consumer(t.Context(), shardStream, q.build.token()); return err == nil })
+	r.Must(r.sweep(2).check(q)(t.Context()))
 }
 
 func TestCredentialThatMayNotUseTheQueueIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, &natsserver.User{Username: "agent", Password: "x", Permissions: &natsserver.Permissions{Publish: &natsserver.SubjectPermission{Allow: []string{"alerts"}}}})
-	conn, err := nats.Connect("", nats.InProcessServer(r.server), nats.Timeout(time.Minute), nats.UserInfo("agent", "x"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-	r.must(err)
-	defer conn.Close()
+	conn := r.Connect(nats.UserInfo("agent", "x"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	if _, err := Open(ctx, conn, 1, slog.New(slog.DiscardHandler)); !errors.Is(err, errNotAllowed) {
@@ -351,5 +324,5 @@ func TestWorkerOfAnotherBuildIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 	r.serve(r.queue(), "new", periodic)
-	r.must(check(t.Context())) // the old one lacks the strategy, so it has taken no shard
+	r.Must(check(t.Context())) // the old one lacks the strategy, so it has taken no shard
 }

@@ -1,2 +1,3 @@
-// Package lab runs a fleet's real processes on loopback, for tests and benchmarks. It needs Unix.
+// Package lab runs a fleet's servers and processes for tests and benchmarks. A [Lab] has the real ones, on
+// loopback, and needs Unix. An [Embedded] server runs anywhere.
 package lab

@@ -14,8 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -47,7 +45,7 @@ func Main(m *testing.M) int {
 
 // Lab is three servers, as riposte fleet init sets them up in Dir.
 type Lab struct {
-	testing.TB
+	Checker
 	Dir       string
 	Addresses []string
 	Servers   []*Process
@@ -56,7 +54,7 @@ type Lab struct {
 // New starts the servers, and waits until JetStream has a leader. The end of the test stops every process.
 func New(t testing.TB, agents ...string) *Lab {
 	t.Helper()
-	l := &Lab{TB: t, Dir: filepath.Join(t.TempDir(), "fleet"), Addresses: freeAddresses(3)}
+	l := &Lab{Checker: Checker{t}, Dir: filepath.Join(t.TempDir(), "fleet"), Addresses: freeAddresses(3)}
 	l.Run("", append([]string{"fleet", "init", l.Dir, "--server", strings.Join(l.Addresses, ",")}, agents...)...)
 	for n := range l.Addresses {
 		l.Servers = append(l.Servers, l.start("nats-server", l.Path("servers", fmt.Sprint("server", n+1)), "-c", "nats-server.conf"))
@@ -89,24 +87,6 @@ func freeAddresses(count int) (addresses []string) {
 // Path joins names to the fleet's folder.
 func (l *Lab) Path(names ...string) string {
 	return filepath.Join(append([]string{l.Dir}, names...)...)
-}
-
-// Must ends the test on an error.
-func (l *Lab) Must(err error) {
-	l.Helper()
-	if err != nil {
-		l.Fatal(err)
-	}
-}
-
-// Await ends the test unless something comes about within two minutes.
-func (l *Lab) Await(what string, done func() bool) {
-	l.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			l.Fatal("waited in vain for", what)
-		}
-	}
 }
 
 // AwaitCurrent waits until every server has caught up with every stream of a member's account.
@@ -177,58 +157,4 @@ func (l *Lab) start(program, dir string, arguments ...string) *Process {
 		}
 	})
 	return p
-}
-
-// Process is a program that a [Lab] has started.
-type Process struct {
-	Dir       string
-	lab       *Lab
-	program   string
-	arguments []string
-	cmd       *exec.Cmd
-	ended     chan struct{}
-	mutex     sync.Mutex
-	log       strings.Builder
-}
-
-// Restart starts a process that has ended.
-func (p *Process) Restart() {
-	p.lab.Helper()
-	cmd, ended := exec.Command(filepath.Join(programs, p.program), p.arguments...), make(chan struct{}) //nolint:gosec // our own program
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = p.Dir, p, time.Second
-	p.lab.Must(cmd.Start())
-	go func() { _ = cmd.Wait(); close(ended) }()
-	p.cmd, p.ended = cmd, ended
-}
-
-// Write takes the process's standard error.
-func (p *Process) Write(data []byte) (int, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.log.Write(data)
-}
-
-// Log returns the standard error of all its runs.
-func (p *Process) Log() string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.log.String()
-}
-
-// PID is that of its latest run.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
-
-// Signal does nothing to a process that has ended.
-func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
-
-// Wait returns the exit status.
-func (p *Process) Wait() int {
-	<-p.ended
-	return p.cmd.ProcessState.ExitCode()
-}
-
-// Kill sends SIGKILL, and waits.
-func (p *Process) Kill() {
-	p.Signal(syscall.SIGKILL)
-	p.Wait()
 }

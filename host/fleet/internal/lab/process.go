@@ -1,0 +1,66 @@
+//go:build unix
+
+package lab
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Process is a program that a [Lab] has started.
+type Process struct {
+	Dir       string
+	lab       *Lab
+	program   string
+	arguments []string
+	cmd       *exec.Cmd
+	ended     chan struct{}
+	mutex     sync.Mutex
+	log       strings.Builder
+}
+
+// Restart starts a process that has ended.
+func (p *Process) Restart() {
+	p.lab.Helper()
+	cmd, ended := exec.Command(filepath.Join(programs, p.program), p.arguments...), make(chan struct{}) //nolint:gosec // our own program
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = p.Dir, p, time.Second
+	p.lab.Must(cmd.Start())
+	go func() { _ = cmd.Wait(); close(ended) }()
+	p.cmd, p.ended = cmd, ended
+}
+
+// Write takes the process's standard error.
+func (p *Process) Write(data []byte) (int, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.log.Write(data)
+}
+
+// Log returns the standard error of all its runs.
+func (p *Process) Log() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.log.String()
+}
+
+// PID is that of its latest run.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Signal does nothing to a process that has ended.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Wait returns the exit status.
+func (p *Process) Wait() int {
+	<-p.ended
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Kill sends SIGKILL, and waits.
+func (p *Process) Kill() {
+	p.Signal(syscall.SIGKILL)
+	p.Wait()
+}
