@@ -45,7 +45,7 @@ func (d *desk) carryOut(ctx context.Context, o *order, at position) ([]answer, e
 		j := job{call: c, answer: &answers[n]}
 		if settled := d.settle(&j, protected, unlisted); settled != nil {
 			if answers[n] = *settled; settled.Failure == refused || settled.Failure == failed {
-				a.options.Log.Warn("a call is not run", "plugin", d.plugin, "call", c.Action, "args", c.Args, "why", settled.Message)
+				a.options.Log.Warn("a call is not run", "plugin", d.plugin, "call", c.Action, "args", c.Args, "error", settled.Message)
 				records[deskKey+d.plugin] = at
 			}
 			continue

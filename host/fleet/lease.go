@@ -62,7 +62,8 @@ func (l *Link) Await(ctx context.Context, name string, live bool, standby func(o
 		}
 		if current == t.holder {
 			break
-		} else if current.Term != "" && time.Now().Before(due) {
+		}
+		if current.Term != "" && time.Now().Before(due) {
 			standby(current.Name)
 		} else if t.seize(ctx) {
 			break

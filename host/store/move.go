@@ -56,7 +56,7 @@ func Move(ctx context.Context, dir string, to *nats.Conn, options Options, lesse
 		}
 		switch occupied := errors.Is(err, errOccupied); {
 		case occupied && name == lesser:
-			log.Warn("a store is left behind", "store", name, "why", err)
+			log.Warn("a store is left behind", "store", name, "error", err)
 		case occupied:
 			return "", fmt.Errorf("the %s store is not moved: %w; let its actions end and move %s away, or start from a new cluster", name, err, dir)
 		case err != nil:

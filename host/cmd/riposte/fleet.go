@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"path/filepath"
 
@@ -78,12 +77,4 @@ func done(cmd *cobra.Command, err error, format string, arguments ...any) error 
 		fmt.Fprintf(cmd.OutOrStdout(), format, arguments...)
 	}
 	return err
-}
-
-// newLog is for the commands that keep running.
-func newLog(cmd *cobra.Command, asJSON bool) *slog.Logger {
-	if asJSON {
-		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-	}
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }

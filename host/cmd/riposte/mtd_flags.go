@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (f *scenarioFlags) run(cmd *cobra.Command, paths []string, work func(*host.
 	}
 	pools := map[string]*plugin.Pool{}
 	for name, config := range configs {
-		config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		config.Log = newLog(cmd, false)
 		pools[name] = f.loader.NewPool(config)
 		defer pools[name].Close()
 		options.Strategies[name] = pools[name]

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -131,7 +130,7 @@ func (f *pluginFlags) open(cmd *cobra.Command, name string) (*plugin.Plugin, err
 			return nil, badInput("--max-memory %q is not a size like 64MiB", f.maxMemory)
 		}
 	}
-	c.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	c.Log = newLog(cmd, false)
 	return f.loader.Open(cmd.Context(), c)
 }
 

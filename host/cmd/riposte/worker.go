@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"runtime"
 	"runtime/debug"
-	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
@@ -48,14 +46,15 @@ It serves commands of its own build only, and runs only the strategies among its
 			}
 			machine, _ := os.Hostname() // only for messages
 			worker := &host.Worker{Name: fmt.Sprintf("%s/%d", machine, os.Getpid()), Strategies: host.Strategies{}}
+			log := newLog(cmd, false)
 			for _, config := range plugins {
-				config.Log = clusterLog(cmd)
+				config.Log = log
 				pool := loader.NewPool(config)
 				defer pool.Close()
 				worker.Strategies[config.Name] = pool
 			}
 			slots := cmp.Or(slots, fitToMachine())
-			err = atQueue(cmd.Context(), config, clusterLog(cmd), func(ctx context.Context, queue *work.Queue) error {
+			err = atQueue(cmd.Context(), config, log, func(ctx context.Context, queue *work.Queue) error {
 				return queue.Serve(ctx, worker, slots)
 			})
 			if cmd.Context().Err() != nil {
@@ -78,59 +77,4 @@ func fitToMachine() (slots int) {
 	usable := int64(min(memory, 1<<60)) / 10 * 9
 	debug.SetMemoryLimit(min(usable, debug.SetMemoryLimit(-1)))
 	return max(1, min(runtime.GOMAXPROCS(0), int(usable/host.DefaultMaxMemory())))
-}
-
-func clusterLog(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-}
-
-func atQueue(ctx context.Context, config cluster.Config, log *slog.Logger, use func(context.Context, *work.Queue) error) error {
-	conn, err := config.Connect(ctx, log)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	ctx = cluster.Watch(ctx, conn)
-	queue, err := work.Open(ctx, conn, config.Replicas, log)
-	if err == nil {
-		err = use(ctx, queue)
-	}
-	return cmp.Or(context.Cause(ctx), err)
-}
-
-// clusterFlag is the flag of a command whose work can go to workers, and the runner that takes it there.
-type clusterFlag struct {
-	path    string
-	config  cluster.Config
-	log     *slog.Logger
-	running sync.Mutex
-}
-
-func (f *clusterFlag) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.path, "cluster", "", "hand the work to the workers of the cluster in the configuration `FILE`")
-}
-
-// runner returns nil without the flag. It connects only once there is a job, so mistakes in that show first.
-func (f *clusterFlag) runner(cmd *cobra.Command) (_ host.Runner, err error) {
-	if !cmd.Flags().Changed("cluster") {
-		return nil, nil
-	} else if f.path == "" || f.path == "-" {
-		return nil, badInput("--cluster needs the name of a configuration file")
-	}
-	f.log = clusterLog(cmd)
-	f.config, err = cluster.ReadFile(f.path)
-	return f, err
-}
-
-// Run implements [host.Runner].
-func (f *clusterFlag) Run(ctx context.Context, job host.Job) error {
-	f.running.Lock()
-	defer f.running.Unlock()
-	return atQueue(ctx, f.config, f.log, func(ctx context.Context, queue *work.Queue) error { return queue.Run(ctx, job) })
-}
-
-// wait lets a job that has been interrupted withdraw its shards.
-func (f *clusterFlag) wait() {
-	f.running.Lock()
-	defer f.running.Unlock()
 }

@@ -95,6 +95,7 @@ func announce(ctx context.Context, conn *nats.Conn, account string) error {
 	return errors.New(answer.Error.Description)
 }
 
+// strike takes agents off the roster.
 func strike(ctx context.Context, conn *nats.Conn, agents []string) error {
 	js, err := jetstream.New(conn)
 	if err != nil {

@@ -54,7 +54,7 @@ func (s *server) take(ctx context.Context, message jetstream.Msg) error {
 		}
 		return nil
 	case err != nil:
-		s.log.Warn("dropping a shard", "job", job, "shard", written, "reason", err)
+		s.log.Warn("dropping a shard", "job", job, "shard", written, "error", err)
 	}
 	_ = message.Ack() // if it comes again, it is found to be answered
 	return nil

@@ -61,7 +61,7 @@ func (s *Setup) runInCluster(ctx context.Context, options Options) error {
 		if !passing || ctx.Err() != nil {
 			return ending(ctx, err)
 		}
-		s.log.Warn("this controller is not the owner", "cause", err)
+		s.log.Warn("this controller is not the owner", "error", err)
 	}
 }
 
