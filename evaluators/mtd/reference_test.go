@@ -120,7 +120,10 @@ func playPlainly(s *mtd.Scenario, techniques []plainTechnique) (chains []plainCh
 		turn := won
 		attacked := func(i int) bool { return chains[i].state < 7 && (s.Attacker.Parallel || i == turn) }
 		clock := func(p *plainTechnique) int64 {
-			return map[bool]int64{true: seconds, false: int64(end.Ticks)}[p.realClock]
+			if p.realClock {
+				return seconds
+			}
+			return int64(end.Ticks)
 		}
 		for i := range techniques {
 			for p := &techniques[i]; p.fires(clock(p)); {
@@ -143,7 +146,10 @@ func playPlainly(s *mtd.Scenario, techniques []plainTechnique) (chains []plainCh
 		}
 		for i := range techniques {
 			if p := &techniques[i]; exposed[p.node] && p.alertPeriod > 0 && p.alarmedAt == 0 {
-				p.alarmedAt = map[bool]int64{true: seconds, false: int64(end.Ticks) + 1}[p.realClock]
+				p.alarmedAt = int64(end.Ticks) + 1
+				if p.realClock {
+					p.alarmedAt = seconds
+				}
 			}
 		}
 		end.Won = won >= s.Attacker.Need

@@ -61,7 +61,10 @@ func newPlainModel(s *mtd.Scenario, patterns nhhmm.Patterns, noise float64, seen
 				m.matrices[t][i][j] = math.Log(p)
 			}
 			for bit, expected := range patterns[i] {
-				p := map[bool]float64{true: 1 - max(noise, 1e-9), false: max(noise, 1e-9)}[rune('0'+o.Bits>>(7-bit)&1) == expected]
+				p := max(noise, 1e-9)
+				if rune('0'+o.Bits>>(7-bit)&1) == expected {
+					p = 1 - p
+				}
 				if expected == '-' {
 					p = 0.5
 				}
@@ -80,7 +83,10 @@ func (m *plainModel) forward(combine func([]float64) float64) [][7]float64 {
 	scores := make([][7]float64, len(m.emissions))
 	for t := range scores {
 		for j := range 7 {
-			ways := []float64{map[bool]float64{true: 0, false: math.Inf(-1)}[t == 0 && j == 0]}
+			ways := []float64{math.Inf(-1)}
+			if t == 0 && j == 0 {
+				ways[0] = 0
+			}
 			for i := 0; i < 7 && t > 0; i++ {
 				ways = append(ways, scores[t-1][i]+m.matrices[t-1][i][j])
 			}

@@ -66,7 +66,11 @@ func BenchmarkWasmCall(b *testing.B) {
 					b.Fatal(code, err)
 				}
 			}
-			b.ReportMetric(time.Since(start).Seconds()/calls/ours, fmt.Sprint("x-extism-", function, map[bool]string{true: "-deadline"}[timeout > 0]))
+			unit := "x-extism-" + function
+			if timeout > 0 {
+				unit += "-deadline"
+			}
+			b.ReportMetric(time.Since(start).Seconds()/calls/ours, unit)
 		}
 	}
 }

@@ -92,7 +92,11 @@ func failsToStart(t *testing.T, path string) {
 	_, err := loader.Open(t.Context(), plugin.Config{Path: path, Args: []string{"die"}, Log: quiet()})
 	wantError(t, err, "panic: no database")
 	_, err = loader.Open(t.Context(), plugin.Config{Path: path, Args: []string{"sleep"}, Timeout: 100 * time.Millisecond})
-	wantError(t, err, map[bool]string{true: "no answer", false: "no handshake"}[isWasm(path)])
+	if isWasm(path) {
+		wantError(t, err, "no answer")
+	} else {
+		wantError(t, err, "no handshake")
+	}
 	_, err = loader.Open(t.Context(), plugin.Config{Path: path, Settings: `{"colour": 1}`, Log: quiet()})
 	if wantError(t, err, `unknown field "colour"`); !errors.As(err, new(*plugin.ConfigError)) {
 		t.Errorf("%T", err)
@@ -295,7 +299,11 @@ func diesWithItsHost(t *testing.T, path string) {
 		t.Fatal(line)
 	}
 	running := descendants(host.Process.Pid)
-	if want := map[bool]int{true: 2, false: 3}[isWasm(path)]; len(running) != want {
+	want := 3
+	if isWasm(path) {
+		want = 2
+	}
+	if len(running) != want {
 		t.Errorf("the host has %d processes, want %d", len(running), want)
 	}
 	_ = host.Process.Kill()

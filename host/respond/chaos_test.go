@@ -144,7 +144,10 @@ type chaosRig struct {
 func oneOf[T any](r *rand.Rand, list ...T) T { return list[r.IntN(len(list))] }
 
 func (c *chaosRig) configure() {
-	agent := map[bool]string{true: "{instance}", false: "{target}"}[c.spans]
+	agent := "{target}"
+	if c.spans {
+		agent = "{instance}"
+	}
 	block := respond.Binding{Agent: agent, Plugin: "machine", Call: "block", Args: map[string]string{"address": "{attacker}", "duration": oneOf(c.random, "20m", "1000h", "1000h")}}
 	reboot := respond.Binding{Agent: agent, Plugin: "machine", Call: "say", Args: map[string]string{"text": "reboot for {attacker}"}}
 	if c.spans {
@@ -187,8 +190,12 @@ func (c *chaosRig) obey(i respond.Incident, verb respond.Verb, subject, choice s
 }
 
 func (c *chaosRig) attack() {
+	targets := 3
+	if c.spans {
+		targets = 2
+	}
 	a := alert(oneOf(c.random, "scan", "scan", "exploit", "news"), oneOf(c.random, mallory, mallory, trudy), func(a *alerts.Alert) {
-		a.Target = netip.AddrFrom4([4]byte{10, 0, 0, byte(1 + c.random.IntN(map[bool]int{true: 2, false: 3}[c.spans]))})
+		a.Target = netip.AddrFrom4([4]byte{10, 0, 0, byte(1 + c.random.IntN(targets))})
 	})
 	c.with(func() {
 		if c.tell("%s by %s on %s", a.Signature, a.Attacker, a.Target); a.Signature == "exploit" {
@@ -216,7 +223,10 @@ func (c *chaosRig) operate() {
 	case n < 6:
 		c.obey(i, oneOf(c.random, respond.Approve, respond.Approve, respond.Reject, respond.Confirm), oneOf(c.random, steps...), "")
 	case n < 9:
-		instance := map[bool]string{true: oneOf(c.random, "web0.", "web1.")}[c.spans]
+		instance := oneOf(c.random, "web0.", "web1.")
+		if !c.spans {
+			instance = ""
+		}
 		c.obey(i, respond.Choose, i.ID, instance+oneOf(c.random, "block", "unblock", "reboot"))
 	case n == 9:
 		c.obey(i, respond.Dismiss, i.ID, "")
