@@ -53,31 +53,37 @@ func (l *Link) Await(ctx context.Context, name string, live bool, standby func(o
 	if live {
 		t.key = liveLease
 	}
-	for due := time.Now().Add(patience); ; {
-		current, revision, err := t.read(ctx)
-		if err != nil {
-			return nil, err
-		} else if revision > t.revision {
-			t.revision, due = revision, time.Now().Add(patience)
-		}
-		if current == t.holder {
-			break
-		}
-		if current.Term != "" && time.Now().Before(due) {
-			standby(current.Name)
-		} else if t.seize(ctx) {
-			break
-		} else {
-			// The servers may be holding an election, which keeps the owner from renewing too.
-			due = time.Now().Add(2 * renewal)
-		}
-		if !wait.Pause(ctx, renewal/4) {
-			return nil, context.Cause(ctx)
-		}
+	if err := t.acquire(ctx, standby); err != nil {
+		return nil, err
 	}
 	t.Context, t.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	go t.keep()
 	return t, nil
+}
+
+func (t *Term) acquire(ctx context.Context, standby func(owner string)) error {
+	for due := time.Now().Add(patience); ; {
+		current, revision, err := t.read(ctx)
+		if err != nil {
+			return err
+		} else if revision > t.revision {
+			t.revision, due = revision, time.Now().Add(patience)
+		}
+		switch {
+		case current == t.holder:
+			return nil // the answer to an earlier attempt was lost
+		case current.Term != "" && time.Now().Before(due):
+			standby(current.Name)
+		case t.seize(ctx):
+			return nil
+		default:
+			// The servers may be holding an election, which keeps the owner from renewing too.
+			due = time.Now().Add(2 * renewal)
+		}
+		if !wait.Pause(ctx, renewal/4) {
+			return context.Cause(ctx)
+		}
+	}
 }
 
 func (t *Term) seize(ctx context.Context) bool {
