@@ -19,6 +19,7 @@ import (
 
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/insist"
+	"github.com/riposte-irs/riposte/host/respond"
 )
 
 // When the stream of alerts is full, or an agent's share of it, agents wait, and their logs hold the rest.
@@ -33,7 +34,7 @@ const fenceSubject = "riposte.queue.owner"
 
 // Link is a controller's side of a fleet.
 type Link struct {
-	*roster
+	roster *roster
 	js     jetstream.JetStream
 	bucket jetstream.KeyValue
 	queues jetstream.Stream
@@ -88,3 +89,6 @@ func (l *Link) declare(ctx context.Context, replicas int) error {
 	})
 	return err
 }
+
+// Agents lists them all: those that are away first, and then by name.
+func (l *Link) Agents() []respond.Agent { return l.roster.list() }

@@ -115,7 +115,7 @@ func (r *rig) start(name, address string, m *machine) (agent *Agent, stop func()
 	began, ended := time.Now(), make(chan struct{})
 	go func() { _ = agent.Run(ctx); close(ended) }()
 	r.Await("the agent", func() bool {
-		known, _ := r.link.member(name)
+		known, _ := r.link.roster.member(name)
 		return known.seen.After(began)
 	})
 	return agent, func() { cancel(); <-ended }
@@ -175,9 +175,9 @@ func TestTheLedgerOutlastsAnAgent(t *testing.T) {
 
 	// A new store cannot vouch for what came before it.
 	stop()
-	r.link.mutex.Lock()
-	r.link.lose("web.example.net")
-	r.link.mutex.Unlock()
+	r.link.roster.mutex.Lock()
+	r.link.roster.lose("web.example.net")
+	r.link.roster.mutex.Unlock()
 	m = &machine{dying: true}
 	_, stop = r.start("web.example.net", "10.0.0.1", m)
 	if got := r.ask(relay, done); got.Force != sdk.Unknown {
@@ -296,7 +296,7 @@ func FuzzMessages(f *testing.F) {
 		roster.hear(&nats.Msg{Subject: cluster.Up("web", helloKind), Header: header(helloKind), Data: []byte(body)})
 		in := &intake{Link: &Link{roster: roster}, cursors: map[string]json.RawMessage{}}
 		err := runResponder(t, in.DryFleet()).Submit(t.Context(), in.batchOf("web", header(alertsKind), []byte(body)))
-		if _, unwritten := json.Marshal(roster.Agents()); err != nil || unwritten != nil {
+		if _, unwritten := json.Marshal(roster.list()); err != nil || unwritten != nil {
 			t.Fatal(err, unwritten)
 		}
 	})

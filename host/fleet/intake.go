@@ -74,7 +74,7 @@ func (t *Term) Feed(ctx context.Context, responder *respond.Responder, sensors [
 	group.Go(func() error {
 		for responder.Recheck(ctx) == nil && wait.Pause(ctx, 100*time.Millisecond) {
 			select {
-			case <-in.changed:
+			case <-in.roster.changed:
 			case <-ctx.Done():
 			}
 		}
@@ -130,7 +130,7 @@ func (in *intake) submit(ctx context.Context, reports <-chan jetstream.Msg) erro
 			case m := <-reports:
 				meta, _ := m.Metadata() // read has checked it
 				b := respond.Batch{Source: source}
-				if agent := cluster.AgentOf(m.Subject()); in.admits(ctx, agent, meta.Timestamp) {
+				if agent := cluster.AgentOf(m.Subject()); in.roster.admits(ctx, agent, meta.Timestamp) {
 					b = in.batchOf(agent, m.Headers(), m.Data())
 				} else if ctx.Err() != nil {
 					return ctx.Err()
@@ -148,7 +148,7 @@ func (in *intake) submit(ctx context.Context, reports <-chan jetstream.Msg) erro
 func (in *intake) batchOf(agent string, header nats.Header, data []byte) respond.Batch {
 	var r report
 	b, err := respond.Batch{Source: source}, decode(header, data, alertsKind, &r)
-	if in.complain(agent, err); errors.Is(err, errForeign) {
+	if in.roster.complain(agent, err); errors.Is(err, errForeign) {
 		return b
 	} else if err != nil {
 		return respond.Batch{Source: source, Lines: 1, Unreadable: 1}

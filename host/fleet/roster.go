@@ -112,8 +112,7 @@ func (r *roster) Away(agent string) bool {
 	return m == nil || m.away
 }
 
-// Agents lists them all: those that are away first, and then by name.
-func (r *roster) Agents() []respond.Agent {
+func (r *roster) list() []respond.Agent {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
 	var away, alive []respond.Agent
