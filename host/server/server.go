@@ -131,7 +131,9 @@ func (s *Server) handler() http.Handler {
 	}
 	// This needs no token, so that a load balancer can find the owner.
 	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(map[bool]int{true: http.StatusOK, false: http.StatusServiceUnavailable}[s.options.Responder != nil])
+		if s.options.Responder == nil {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
 	})
 	for _, route := range routes() {
 		mux.Handle(route.pattern, s.guarded(route))

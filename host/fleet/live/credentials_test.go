@@ -99,11 +99,18 @@ func TestACredentialReachesOnlyItsOwnSubjects(t *testing.T) {
 
 func TestARevokedAgentStaysOut(t *testing.T) {
 	s := newSite(t)
-	web3 := s.agents[3]
+	web3, absent := s.agents[3], s.Servers[2]
+	absent.Kill()
 	s.Run("", "fleet", "revoke", s.Dir, "web3")
 	if status := web3.Wait(); status != 1 || !strings.Contains(web3.Log(), "revoked") {
 		t.Errorf("the agent ends with status %d", status)
 	}
+	absent.Restart()
+	s.Await("the server that was down to refuse it", func() bool {
+		conn, err := nats.Connect(s.Addresses[2], nats.RootCAs(s.Path("worker", "ca.pem")), nats.UserCredentials(s.Path("agents", "web3", "nats.creds")))
+		conn.Close()
+		return errors.Is(err, nats.ErrAuthorization)
+	})
 	s.Await("the list to lack it", func() bool { return len(ask[[]respond.Agent](s, "agents")[0]) == 3 })
 
 	// The servers' files still hold the account as it was before. All alerts and blocks outlast this too.
