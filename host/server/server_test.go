@@ -232,3 +232,35 @@ func TestASilentSourceShowsInTheMetrics(t *testing.T) {
 		}
 	}
 }
+
+func TestAStandbyNamesTheOwnerAndKeepsItsMetrics(t *testing.T) {
+	agents := func() []respond.Agent {
+		return []respond.Agent{{Name: "web0", Alive: true, Plugins: map[string][]string{"firewall": {"block"}}}, {Name: "web1", Plugins: map[string][]string{}}}
+	}
+	s, err := Listen(Options{Dir: t.TempDir(), Address: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler), Agents: agents, Owner: func() string { return "first" }})
+	must(t, err)
+	var running sync.WaitGroup
+	running.Go(func() { _ = s.Serve(t.Context()) })
+	t.Cleanup(running.Wait)
+	for _, c := range []struct {
+		line   string
+		status int
+		want   string
+	}{
+		{"GET /ready", 503, ""},
+		{"GET /", 503, "stands by"},
+		{"POST /v1/alerts", 503, "the owner is first"},
+		{"GET /v1/agents", 200, `"firewall":["block"]`},
+		{"GET /metrics", 200, "riposte_owner 0"},
+		{"GET /metrics", 200, `riposte_agents{state="away"} 1`},
+	} {
+		if status, answer := fetch(t, http.DefaultClient, s, c.line, "", "Authorization", "Bearer "+s.tokens[operator]); status != c.status || !strings.Contains(answer, c.want) {
+			t.Errorf("%s: %d %s", c.line, status, answer)
+		}
+	}
+	encoded, _ := json.Marshal(agents()[0])
+	conforms(t, "Agent", string(encoded))
+	if status, _ := fetch(t, http.DefaultClient, serve(t, Options{}), "GET /ready", ""); status != 200 {
+		t.Errorf("an owner is not ready: %d", status)
+	}
+}
