@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -108,8 +109,9 @@ func (r fleetRig) setAway(away bool) {
 
 func (r fleetRig) calledOn(agent string, want ...string) {
 	r.Helper()
-	r.machine = r.machines[agent]
-	r.called(want...)
+	if got := r.machines[agent].taken(); !slices.Equal(got, want) {
+		r.Fatalf("the calls on %s are %q, want %q", agent, got, want)
+	}
 }
 
 const blockMallory = "apply block " + mallory
