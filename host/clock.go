@@ -28,17 +28,22 @@ func (c clock) share(part float64) time.Duration {
 
 // within runs work for a share of the time that is left, and returns ErrBudget if that was too short.
 func (c clock) within(ctx context.Context, part float64, work func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, c.share(part))
+	limited, cancel := withTimeout(ctx, c.share(part))
 	defer cancel()
-	if runtime.GOARCH == "wasm" {
-		end, _ := limited.Deadline()
-		limited = polled{limited, end}
-	}
 	err := work(limited)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return cmp.Or(ctx.Err(), ErrBudget)
 	}
 	return err
+}
+
+// withTimeout also holds in WebAssembly.
+func withTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	limited, cancel := context.WithTimeout(ctx, d)
+	if end, _ := limited.Deadline(); runtime.GOARCH == "wasm" {
+		return polled{limited, end}, cancel
+	}
+	return limited, cancel
 }
 
 // polled reads the clock whenever it is asked. WebAssembly has one thread and no preemption, so a timer

@@ -104,7 +104,7 @@ func (d division[Task, Result]) tasksOfShard(ctx context.Context) int {
 // trials of least to most pieces, for no longer than the aim. No result may depend on its answer.
 func fitting(ctx context.Context, aim time.Duration, least, most int, try func(ctx context.Context, count int) error) int {
 	const measurable = 20 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, aim)
+	ctx, cancel := withTimeout(ctx, aim)
 	defer cancel()
 	fit := 1.0
 	for count, took := least, time.Duration(0); took < measurable && count <= most; count *= 2 {
