@@ -245,6 +245,7 @@ func TestAnAgentSpeaksForItsOwnHostAndCountsOnce(t *testing.T) {
 		list, _ = responder.Incidents(t.Context(), respond.Filter{})
 		return len(list) == 3
 	})
+	slices.SortFunc(list, func(a, b respond.Incident) int { return strings.Compare(b.Attacker, a.Attacker) })
 	for n, want := range []struct {
 		host      string
 		forgeable bool
