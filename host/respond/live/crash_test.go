@@ -124,7 +124,10 @@ func TestAHundredKills(t *testing.T) {
 	s, w := newWorld(t, 2*time.Millisecond)
 	began := time.Now()
 	s.start()
-	startUp, attackers, midCall := time.Since(began), 0, 0
+	startUp, attackers, midCall := time.Since(began), 1, 0
+	// A log that is rotated before any place in it has been stored counts as older than the responder.
+	s.write(event(attacker(0), "attack", 2))
+	s.await("a place in the log", func() bool { return strings.Contains(s.read("log"), "msg=opened") })
 	s.signal(syscall.SIGKILL)
 	for kill := range 100 {
 		if kill%10 == 0 {
