@@ -36,6 +36,11 @@ type Alert struct {
 	Forgeable bool `json:"forgeable,omitzero"`
 }
 
+// Texts points to the fields that hold free text, for whoever must bound them.
+func (a *Alert) Texts() []*string {
+	return []*string{&a.Format, &a.Signature, &a.Category, &a.Proto, &a.Host}
+}
+
 // Fields lists the names by which rules read an alert. They are its JSON names.
 func Fields() []string {
 	return []string{
@@ -97,11 +102,12 @@ func addressText(address netip.Addr) string {
 // link-local ranges.
 type Home []netip.Prefix
 
-func canonical(address netip.Addr) netip.Addr { return address.Unmap().WithZone("") }
+// Canonical returns an address as an [Alert] holds it.
+func Canonical(address netip.Addr) netip.Addr { return address.Unmap().WithZone("") }
 
 // Contains reports whether an address is at home.
 func (h Home) Contains(address netip.Addr) bool {
-	address = canonical(address)
+	address = Canonical(address)
 	if len(h) == 0 {
 		return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast()
 	}

@@ -50,7 +50,7 @@ func (e *event) address(name string, value gjson.Result) netip.Addr {
 	if err != nil {
 		e.refuse(name, value, "an IP address")
 	}
-	return canonical(address)
+	return Canonical(address)
 }
 
 func (e *event) number(name string, value gjson.Result, most uint64) int {

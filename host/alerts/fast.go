@@ -113,7 +113,7 @@ func endpoint(text string, ported bool) (address netip.Addr, port int, ok bool) 
 		}
 	}
 	address, err := netip.ParseAddr(text)
-	return canonical(address), 0, err == nil || text == ""
+	return Canonical(address), 0, err == nil || text == ""
 }
 
 // localTime reads a time without a zone, and perhaps without a year.

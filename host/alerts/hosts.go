@@ -46,7 +46,7 @@ func (e *event) readWazuh(object, rule gjson.Result) {
 func logged(data gjson.Result, paths ...string) netip.Addr {
 	for _, path := range paths {
 		if address, err := netip.ParseAddr(data.Get(path).Str); err == nil {
-			return canonical(address)
+			return Canonical(address)
 		}
 	}
 	return netip.Addr{}

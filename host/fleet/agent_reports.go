@@ -67,7 +67,7 @@ func reportsOf(list []alerts.Alert) (reports []report) {
 		if size >= reportText {
 			reports, size = append(reports, report{ID: rand.Text()}), 0
 		}
-		for _, field := range []*string{&alert.Format, &alert.Signature, &alert.Category, &alert.Proto, &alert.Host} {
+		for _, field := range alert.Texts() {
 			*field = strings.ToValidUTF8((*field)[:min(len(*field), longestField)], "")
 			size += len(*field)
 		}

@@ -164,7 +164,7 @@ func (in *intake) batchOf(agent string, header nats.Header, data []byte) respond
 	}
 	for _, alert := range r.Alerts {
 		for _, address := range []*netip.Addr{&alert.SrcIP, &alert.DestIP, &alert.Attacker, &alert.Target} {
-			*address = canonical(*address)
+			*address = alerts.Canonical(*address)
 		}
 		if alert.Time, alert.Host = alert.Time.UTC(), cmp.Or(alert.Host, agent); plausible(&alert) {
 			b.Alerts = append(b.Alerts, alert)

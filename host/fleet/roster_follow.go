@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
+	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/internal/insist"
 	"github.com/riposte-irs/riposte/host/internal/wait"
@@ -105,7 +106,7 @@ func (r *roster) enrol(name string, written json.RawMessage) error {
 		return err
 	}
 	for n, address := range m.Addresses {
-		m.Addresses[n] = canonical(address)
+		m.Addresses[n] = alerts.Canonical(address)
 	}
 	slices.SortFunc(m.Addresses, netip.Addr.Compare)
 	m.Addresses = slices.Compact(m.Addresses)
@@ -116,8 +117,6 @@ func (r *roster) enrol(name string, written json.RawMessage) error {
 	r.replace(name, m)
 	return nil
 }
-
-func canonical(address netip.Addr) netip.Addr { return address.Unmap().WithZone("") }
 
 // replace with nil removes an agent.
 func (r *roster) replace(name string, m *member) {

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"os"
 	"strings"
+
+	"github.com/riposte-irs/riposte/host/alerts"
 )
 
 // ThisMachine is why the machine's own addresses are protected.
@@ -48,7 +50,7 @@ func resolversIn(root fs.FS) (found []Protected, err error) {
 }
 
 func protect(found []Protected, address netip.Addr, why string) []Protected {
-	if address = address.Unmap().WithZone(""); !address.IsValid() || address.IsUnspecified() {
+	if address = alerts.Canonical(address); !address.IsValid() || address.IsUnspecified() {
 		return found
 	}
 	return append(found, Protected{netip.PrefixFrom(address, address.BitLen()), why})

@@ -213,7 +213,7 @@ func (i *incident) snapshot() Incident {
 
 // attackerOf takes an IPv6 /64 for one attacker, since whoever has one address of it has them all.
 func attackerOf(address netip.Addr) string {
-	switch address = address.Unmap().WithZone(""); {
+	switch address = alerts.Canonical(address); {
 	case !address.IsValid():
 		return ""
 	case address.Is4():

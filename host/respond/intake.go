@@ -188,7 +188,7 @@ func (l *loop) copyOf(track *host.Track) (*host.Track, error) {
 // heed keeps an alert that matched a rule as evidence, and lets a plan that had given up try again.
 func (i *incident) heed(alert alerts.Alert) {
 	i.Streak, i.Lapsed = 0, ""
-	for _, field := range []*string{&alert.Format, &alert.Signature, &alert.Category, &alert.Proto, &alert.Host} {
+	for _, field := range alert.Texts() {
 		*field = clip(*field, 200)
 	}
 	i.Evidence = slices.DeleteFunc(i.Evidence, func(a alerts.Alert) bool { return a.Signature == alert.Signature })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/riposte-irs/riposte/host/alerts"
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
 	"github.com/riposte-irs/riposte/host/respond"
 )
@@ -36,7 +37,7 @@ func discoverWith(ctx context.Context, config cluster.Config, conn *nats.Conn) f
 		found, err := respond.DiscoverProtected()
 		connected, _ := netip.ParseAddrPort(conn.ConnectedAddr())
 		for _, address := range append(slices.Clip(servers), connected.Addr()) {
-			if address = address.Unmap().WithZone(""); address.IsValid() {
+			if address = alerts.Canonical(address); address.IsValid() {
 				found = append(found, respond.Protected{Network: netip.PrefixFrom(address, address.BitLen()), Why: "cluster"})
 			}
 		}
