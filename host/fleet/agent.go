@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/riposte-irs/riposte/host/fleet/cluster"
@@ -38,6 +39,7 @@ type AgentOptions struct {
 // Agent forwards a host's alerts and runs its calls. It is safe for concurrent use.
 type Agent struct {
 	options AgentOptions
+	js      jetstream.JetStream
 	origin  string
 	desks   map[string]*desk
 
@@ -55,7 +57,11 @@ type Agent struct {
 
 // NewAgent returns an agent that takes up where its store leaves off.
 func NewAgent(ctx context.Context, options AgentOptions) (*Agent, error) {
-	a := &Agent{options: options, desks: map[string]*desk{}, cursors: map[string]json.RawMessage{}, entries: map[string]entry{}}
+	js, err := jetstream.New(options.Conn)
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{options: options, js: js, desks: map[string]*desk{}, cursors: map[string]json.RawMessage{}, entries: map[string]entry{}}
 	for plugin, executor := range options.Executors {
 		a.desks[plugin] = &desk{agent: a, plugin: plugin, executor: executor, allowed: options.Allow[plugin], wake: make(chan struct{}, 1)}
 	}

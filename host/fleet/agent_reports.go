@@ -79,10 +79,6 @@ func reportsOf(list []alerts.Alert) (reports []report) {
 
 // publish waits out every refusal, since the usual one is a stream that is full while no controller reads it.
 func (a *Agent) publish(ctx context.Context, r report) error {
-	js, err := jetstream.New(a.options.Conn)
-	if err != nil {
-		return err
-	}
 	m, err := encode(cluster.Up(a.options.Name, alertsKind), alertsKind, r)
 	if err != nil {
 		return err
@@ -91,7 +87,7 @@ func (a *Agent) publish(ctx context.Context, r report) error {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, silence)
 		err := insist.After(attempt, 1500*time.Millisecond, func(ctx context.Context) error {
-			_, err := js.PublishMsg(ctx, m, jetstream.WithMsgID(r.ID), jetstream.WithRetryAttempts(0))
+			_, err := a.js.PublishMsg(ctx, m, jetstream.WithMsgID(r.ID), jetstream.WithRetryAttempts(0))
 			return err
 		})
 		if cancel(); err == nil {
