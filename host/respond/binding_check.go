@@ -43,9 +43,11 @@ func (c *Config) Check() ([]*BindingError, error) {
 		// The instance may have a binding of its own, and this one is to be checked all the same.
 		only := Config{Bindings: map[string]Binding{action: c.Bindings[key]}}
 		_, err := tracker.Start().Outcomes(action)
-		for component, first := range firsts {
-			if _, unknown := tracker.Start().Outcomes(first + "." + key); err != nil && unknown == nil {
-				err = fmt.Errorf("it is an action of a component; write %s.%s", component, key)
+		if err != nil {
+			for component, first := range firsts {
+				if _, unknown := tracker.Start().Outcomes(first + "." + key); unknown == nil {
+					err = fmt.Errorf("it is an action of a component; write %s.%s", component, key)
+				}
 			}
 		}
 		if err = cmp.Or(err, c.checkBinding(only.binding(action, inventory), tracker)); err != nil {
